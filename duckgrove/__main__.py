@@ -1,0 +1,3 @@
+from duckgrove.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The sources, the build and the sample data."""

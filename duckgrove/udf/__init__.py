@@ -1,0 +1,1 @@
+"""The SQL functions, with the algorithms and the file reader under them."""
