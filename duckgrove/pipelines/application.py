@@ -1,0 +1,57 @@
+"""What an application declares: the sources it reads and the settings it takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Kind = Literal["id", "text", "date", "timestamp", "money", "number", "integer", "boolean"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of a source. A required one must be in the file, though its cells may be blank."""
+
+    name: str
+    kind: Kind
+    comment: str
+    required: bool = True
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table that users supply. With `keeps_extra`, their further columns are kept too."""
+
+    name: str
+    comment: str
+    columns: Sequence[Column]
+    required: bool = True
+    keeps_extra: bool = False
+
+
+class ApplicationSettings(BaseModel):
+    """An application's table in duckgrove.toml. `init` writes each description as a comment."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    as_of: date | None = Field(
+        default=None,
+        description="The day that counts as now. By default, the last day of activity in the data.",
+    )
+
+
+@dataclass(frozen=True)
+class Application:
+    """The steps under `sql/<name>/`, built when the required sources are there.
+
+    `last_activity` is a Jinja query over `source()` for the default `as_of`. `next_steps` are the
+    tables that the summary says to look at.
+    """
+
+    name: str
+    sources: Sequence[Source]
+    settings: type[ApplicationSettings]
+    last_activity: str
+    next_steps: tuple[str, ...] = ()
