@@ -7,7 +7,7 @@ import duckdb
 
 from duckgrove.udf.family import Family
 
-FAMILIES: tuple[str, ...] = ()
+FAMILIES: tuple[str, ...] = ("reader",)
 
 
 def connect(

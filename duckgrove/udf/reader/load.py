@@ -1,29 +1,25 @@
 """A file or a folder of files as one typed table."""
 
-import csv
 import os
 import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
 
+from duckgrove.errors import GroveError, unknown
 from duckgrove.udf.quoting import identifier, literal
-from duckgrove.udf.reader.files import WORKBOOK, File, plain_files, scratch_file
-from duckgrove.udf.reader.options import ReadOptions
-
-_TYPES = (
-    (r"-?(0|[1-9]\d{0,17})(\.0)?", "{}::decimal(20, 1)::bigint"),
-    (
-        r"-?(0|[1-9]\d{0,13})([.,]\d{1,4})?( €)?",
-        "replace(rtrim({}, ' €'), ',', '.')::decimal(18, 4)",
-    ),
-    (r"-?(0|[1-9]\d*)?(\.\d+)?", "{}::double"),
-    (r"\d{4}-\d\d-\d\d", "{}::date"),
-    (r"\d\d/\d\d/\d{4}", "strptime({}, '%d/%m/%Y')::date"),
-    (r"\d{4}-\d\d-\d\d[ T][\d:.]+", "{}::timestamp"),
-    (r"\d\d:\d\d(:\d\d)?", "{}::time"),
-)
+from duckgrove.udf.reader.casts import TextColumn, convert_inferred
+from duckgrove.udf.reader.convert import checked_conversion, convert_column
+from duckgrove.udf.reader.files import File, plain_files
+from duckgrove.udf.reader.layout import name_key
+from duckgrove.udf.reader.options import Kind, ReadOptions
+from duckgrove.udf.reader.overlaps import refuse_overlaps
+from duckgrove.udf.reader.parts import Part, PartReader, file_format, parquet_scan
+from duckgrove.udf.reader.tidy import Rejected
+from duckgrove.udf.reader.traits import Trait
 
 
 @dataclass(frozen=True)
@@ -31,7 +27,7 @@ class Loaded:
     """How many rows were loaded, and (file, line, reason, text) for each that was not."""
 
     rows: int
-    rejected: list[tuple[str, int, str, str]]
+    rejected: list[Rejected]
 
 
 def load_table(
@@ -40,34 +36,149 @@ def load_table(
     table: str,
     options: ReadOptions | None = None,
 ) -> Loaded:
-    """Create `table`, a quoted SQL name, from a file or a folder, with the file's own headers."""
-    with tempfile.TemporaryDirectory() as folder:
-        files = plain_files(Path(path), Path(folder))
-        query = " union all by name ".join(_query(connection, f, Path(folder)) for f in files)
+    """Create `table`, a quoted SQL name, from a file or a folder, with the file's own headers.
+
+    A file that is refused raises GroveError before anything runs on `connection`.
+    """
+    with _planned(Path(path), options or ReadOptions()) as (reader, query):
         [(rows,)] = connection.execute(f"create or replace table {table} as {query}").fetchall()
-    return Loaded(rows, [])
+        return Loaded(rows, reader.rejected)
 
 
-def _query(connection: duckdb.DuckDBPyConnection, file: File, scratch: Path) -> str:
-    path = file.path
-    if path.suffix == ".parquet":
-        return f"from read_parquet({literal(str(path))})"
-    if path.suffix in WORKBOOK:
-        from python_calamine import load_workbook
+def save_as_parquet(path: Path, target: Path, options: ReadOptions) -> None:
+    """Write the table that `load_table` would create to a Parquet file."""
+    with _planned(path, options) as (reader, query):
+        reader.connection.execute(f"copy ({query}) to {literal(str(target))} (format parquet)")
 
-        path = scratch_file(scratch, ".csv")
-        with path.open("w", newline="") as out:
-            csv.writer(out).writerows(load_workbook(file.path).get_sheet_by_index(0).to_python())
-    with path.open(encoding="utf-8-sig", newline="") as text:
-        names = [name or f"column{n}" for n, name in enumerate(next(csv.reader(text)), 1)]
-    scan = (
-        f"read_csv({literal(str(path))}, auto_detect = false, header = true, quote = '\"', "
-        f"escape = '\"', comment = '', columns = {literal(dict.fromkeys(names, 'varchar'))})"
+
+@contextmanager
+def _planned(path: Path, options: ReadOptions) -> Iterator[tuple[PartReader, str]]:
+    """Yield the query for a table. It reads scratch files, so it is good only inside the block."""
+    with tempfile.TemporaryDirectory(prefix="duckgrove-") as scratch:
+        config: dict[str, str | bool | int | float | list[str]] = {
+            "temp_directory": str(Path(scratch, "spill")),
+            "autoinstall_known_extensions": False,
+        }
+        try:
+            with duckdb.connect(config=config) as connection:
+                connection.execute("set enable_progress_bar = false")
+                reader = PartReader(connection, Path(scratch), options)
+                yield reader, _query(reader, list(plain_files(path, Path(scratch))))
+        except (OSError, duckdb.InvalidInputException, duckdb.IOException) as error:
+            raise GroveError(f"{path} cannot be read: {str(error).splitlines()[0]}") from None
+
+
+def _query(reader: PartReader, files: Sequence[File]) -> str:
+    if all(file_format(file) == "parquet" for file in files):
+        queries = _parquet_queries(reader, files)
+    else:
+        queries = _text_queries(reader, [part for file in files for part in reader.read(file)])
+    if len(queries) > 1 and reader.options.overlaps == "fail":
+        refuse_overlaps(reader.connection, queries)
+    return _stack([query for _, query in queries])
+
+
+def _stack(queries: Sequence[str]) -> str:
+    """Union queries as a balanced tree, since a chain of daily files would nest too deeply."""
+    if len(queries) == 1:
+        return queries[0]
+    half = len(queries) // 2
+    return f"({_stack(queries[:half])}) union all ({_stack(queries[half:])})"
+
+
+def _parquet_queries(reader: PartReader, files: Sequence[File]) -> list[tuple[str, str]]:
+    """Keep Parquet's own types, but for text that is all ISO dates and for the option `types`."""
+    connection, scan = reader.connection, parquet_scan(files)
+    types = {name: own for name, own, *_ in connection.execute(f"describe from {scan}").fetchall()}
+    _check_headers(
+        {file.label: connection.sql(f"from {parquet_scan([file])}").columns for file in files}
     )
-    columns = []
-    for name in map(identifier, names):
-        tests = ", ".join(f"bool_and(regexp_full_match({name}, '{p}'))" for p, _ in _TYPES)
-        [fits] = connection.execute(f"select {tests} from {scan}").fetchall()
-        cast = next((cast for (_, cast), fit in zip(_TYPES, fits, strict=True) if fit), "{}")
-        columns.append(f"{cast.format(name)} as {name}")
-    return f"select {', '.join(columns)} from {scan}"
+    kinds = _kinds(files[0].label, list(types), reader.options)
+    selected = {name: identifier(name) for name in types}
+    texts = {f"c{n}": name for n, name in enumerate(types) if types[name] == "VARCHAR"}
+    if texts:
+        renamed = ", ".join(f"{identifier(name)} as {cell}" for cell, name in texts.items())
+        relation = f"(select {renamed} from {scan})"
+        start = reader.profile(f"(from {relation} limit 100)", texts)
+        hopeless = Trait.NOT_DATE | Trait.SPELLED | Trait.NUMBER
+        hopeful = [cell for cell in texts if not start[cell].traits & hopeless]
+        for cell, own in reader.profile(relation, hopeful).items():
+            if own.traits & Trait.DATE and not own.traits & hopeless:
+                column = TextColumn(files[0].label, texts[cell], selected[texts[cell]], own)
+                [selected[texts[cell]]] = convert_inferred([column], reader.options)
+    for name, own_type in types.items():
+        is_zoned = own_type == "TIMESTAMP WITH TIME ZONE" and reader.options.timezone
+        if kind := kinds.get(name_key(name), "timestamp" if is_zoned else None):
+            selected[name] = convert_column(
+                connection, scan, name, kind, reader.options, files[0].label
+            )
+    columns = ", ".join(f"{value} as {identifier(name)}" for name, value in selected.items())
+    if len(files) == 1:
+        return [(files[0].label, f"select {columns} from {scan}")]
+    # Each file is given every column, in the type that suits all the files.
+    blank = ", ".join(f"null::{own} as {identifier(name)}" for name, own in types.items())
+    shape = f"select {blank} where false union all by name"
+    return [
+        (file.label, f"select {columns} from ({shape} from {parquet_scan([file])})")
+        for file in files
+    ]
+
+
+def _text_queries(reader: PartReader, parts: Sequence[Part]) -> list[tuple[str, str]]:
+    """Type each column over all the files, and read each file by its own conventions."""
+    options = reader.options
+    names = _check_headers({part.label: list(part.cells) for part in parts})
+    kinds = _kinds(parts[0].label, names, options)
+    cells = [{name_key(name): cell for name, cell in part.cells.items()} for part in parts]
+    traits = [{cell: own.traits for cell, own in part.profiles.items()} for part in parts]
+    selected: list[list[str]] = [[] for _ in parts]
+    for name in names:
+        key = name_key(name)
+        holders = [n for n in range(len(parts)) if key in cells[n]]
+        elsewhere = {traits[n][cells[n][key]] for n in holders}
+        shares = [
+            TextColumn(
+                parts[n].label,
+                name,
+                cells[n][key],
+                parts[n].profiles[cells[n][key]],
+                tuple({*traits[n].values(), *elsewhere}),
+                parts[n].separator,
+            )
+            for n in holders
+        ]
+        if key in kinds:
+            values = [
+                checked_conversion(reader.connection, parts[n].relation, share, kinds[key], options)
+                for n, share in zip(holders, shares, strict=True)
+            ]
+        else:
+            values = convert_inferred(shares, options)
+        by_part = dict(zip(holders, values, strict=True))
+        for n, columns in enumerate(selected):
+            columns.append(f"{by_part.get(n, 'null')} as {identifier(name)}")
+    return [
+        (part.label, f"select {', '.join(columns)} from {part.relation}")
+        for part, columns in zip(parts, selected, strict=True)
+    ]
+
+
+def _check_headers(headers: dict[str, list[str]]) -> list[str]:
+    """Return the widest file's headers. A file may lack some, but a renamed one is refused."""
+    widest = max(headers, key=lambda label: len(headers[label]))
+    known = set(map(name_key, headers[widest]))
+    for label, names in headers.items():
+        if strangers := [name for name in names if name_key(name) not in known]:
+            raise GroveError(
+                f"{label} has the column '{strangers[0]}', but {widest} has "
+                f"{', '.join(map(repr, headers[widest][:20]))}. Files and sheets that are read "
+                "together must name their columns alike."
+            )
+    return headers[widest]
+
+
+def _kinds(label: str, names: Sequence[str], options: ReadOptions) -> dict[str, Kind]:
+    for name in options.types:
+        if name_key(name) not in map(name_key, names):
+            raise GroveError(f"{label}, option `types`: {unknown('column', name, names)}")
+    return {name_key(name): kind for name, kind in options.types.items()}

@@ -1,8 +1,9 @@
 """The settings that settle what a file leaves open."""
 
 from typing import Literal
+from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 Kind = Literal["id", "text", "date", "timestamp", "time", "money", "number", "integer", "boolean"]
 
@@ -31,6 +32,38 @@ class ReadOptions(BaseModel):
     bad_rows: Literal["fail", "skip"] = Field(
         "fail", description="Whether a malformed row stops the reading or is set aside."
     )
-    totals: Literal["skip", "keep"] = Field(
-        "skip", description="Whether rows labelled as totals are set aside or are data."
+    short_rows: Literal["fail", "pad"] = Field(
+        "fail", description="Whether a row with too few fields is malformed or ends in NULLs."
     )
+    totals: Literal["auto", "skip", "keep"] = Field(
+        "auto", description="Whether a row labelled as a total is set aside or is data."
+    )
+    overlaps: Literal["fail", "keep"] = Field(
+        "fail", description="Whether files or sheets may repeat one another's rows."
+    )
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            "a".encode(name or "utf-8")
+        except LookupError:
+            raise ValueError(f"'{name}' is not an encoding; try 'utf-8' or 'gbk'") from None
+        return name
+
+    @field_validator("separator")
+    @classmethod
+    def _usable_separator(cls, separator: str | None) -> str | None:
+        if separator in ('"', "\n", "\r"):
+            raise ValueError("a quote or a line end cannot separate fields")
+        return separator
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str | None) -> str | None:
+        try:
+            if name is not None:
+                ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"'{name}' is not a time zone such as 'Asia/Shanghai'") from None
+        return name

@@ -1,0 +1,129 @@
+"""Text files as rows of cells: the encoding, the separator and the quoting."""
+
+import csv
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from duckgrove.errors import GroveError
+from duckgrove.udf.reader.files import File, scratch_file
+from duckgrove.udf.reader.layout import SAMPLE_ROWS, Row
+
+MAX_CELL_CHARACTERS = 1_000_000
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("gb18030", "big5", "cp932", "cp949", "cp1252"),
+)
+# A tie goes to the earlier: commas turn up inside values far more often than the others do.
+_SEPARATORS = "\t;|,，"
+_CHUNK_BYTES = 2**20
+_ENCODING_SAMPLE_BYTES = 200_000
+
+
+def as_utf8(file: File, encoding: str | None, scratch: Path) -> Path:
+    """Return the file in UTF-8 with plain line ends: itself if it is so already, or else a copy."""
+    import chardet
+
+    sample, has_returns = _survey(file.path)
+    encoding = encoding or chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise GroveError(f"{file.label} is not text, a workbook or a Parquet file.")
+    if encoding == "utf-8" and not has_returns:
+        return file.path
+    copy = scratch_file(scratch, ".csv")
+    try:
+        with (
+            file.path.open(encoding=encoding) as source,
+            copy.open("w", encoding="utf-8", newline="\n") as target,
+        ):
+            while text := source.read(_CHUNK_BYTES):
+                target.write(text)
+    except UnicodeError as error:
+        raise undecodable(file.label, error) from None
+    return copy
+
+
+def undecodable(label: str, error: UnicodeError) -> GroveError:
+    """Return the error for a file that is not in the encoding that was found or given."""
+    return GroveError(
+        f"{label} cannot be decoded ({error}). Set the option `encoding`, or save it as UTF-8."
+    )
+
+
+def find_separator(path: Path) -> str:
+    """Return the separator that cuts the most of the first rows to one width."""
+    with path.open(encoding="utf-8-sig") as text:
+        lines = [line for line in islice(text, SAMPLE_ROWS) if line.strip()]
+    if lines and (hint := re.fullmatch(r'"?sep=([^"\n])"?\s*', lines[0])):
+        return hint[1]
+    amount = r"\W*\d[\d. ]*(,\d+)?\W*"
+    if lines and "," not in lines[0] and all(re.fullmatch(amount, line) for line in lines[1:]):
+        return ";"  # One column, perhaps with decimal commas.
+
+    def rows_in_step(separator: str) -> int:
+        widths = [len(row.cells) for row in split(lines, separator) if not row.fault]
+        counts = Counter(width for width in widths if width > 1)
+        most = max(counts.values(), default=0)
+        return most if most and (widths[0] > 1 or most > 1) else 0
+
+    best = max(_SEPARATORS, key=rows_in_step)
+    return best if rows_in_step(best) else ","
+
+
+def read_rows(path: Path, separator: str) -> Iterator[Row]:
+    """Yield every row of a UTF-8 file."""
+    with path.open(encoding="utf-8-sig") as lines:
+        yield from split(lines, separator)
+
+
+def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    """Cut lines into rows. A broken quote spoils its own line, and not the lines after it."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+    unread = iter(lines)
+    again: deque[str] = deque()
+    taken: list[str] = []
+    padding = re.compile(f'(?<=") +(?={re.escape(separator)}|$)')
+
+    def feed() -> Iterator[str]:
+        while line := again.popleft() if again else next(unread, ""):
+            taken.append(line)
+            yield line
+
+    def parse(source: Iterable[str]) -> Iterator[list[str]]:
+        return csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
+
+    number = 1
+    while True:
+        try:
+            for cells in parse(feed()):
+                yield Row(number, cells)
+                number += len(taken)
+                taken.clear()
+            return
+        except csv.Error as error:
+            try:
+                yield Row(number, next(parse([padding.sub("", taken[0])])))
+            except csv.Error:
+                too_long = f"a cell is longer than {MAX_CELL_CHARACTERS:,} characters"
+                fault = too_long if "limit" in str(error) else "a quote is not closed properly"
+                yield Row(number, [taken[0].rstrip("\n")], fault)
+            again.extendleft(reversed(taken[1:]))
+            number += 1
+            taken.clear()
+
+
+def _survey(path: Path) -> tuple[bytes, bool]:
+    """Return the lines that tell the encoding, wherever they are, and whether any ends in CR."""
+    sample = bytearray()
+    has_returns = False
+    with path.open("rb") as stream:
+        if b"\0" in (start := stream.read(_ENCODING_SAMPLE_BYTES)):
+            return start, True  # UTF-16 cannot be cut into lines as bytes.
+        stream.seek(0)
+        while chunk := stream.read(_CHUNK_BYTES) + stream.readline(_CHUNK_BYTES):
+            has_returns = has_returns or b"\r" in chunk
+            if len(sample) < _ENCODING_SAMPLE_BYTES and not chunk.isascii():
+                sample += b"".join(line for line in chunk.splitlines(True) if not line.isascii())
+    return bytes(sample), has_returns

@@ -1,0 +1,207 @@
+"""A table's rows without the titles, totals, notes and malformed rows around and among them."""
+
+import csv
+import math
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from duckgrove.errors import GroveError
+from duckgrove.udf.reader.layout import Layout, Row, cell_kind
+from duckgrove.udf.reader.options import ReadOptions
+
+MAX_MALFORMED_ROWS = 100_000
+_MAX_FOOTER_ROWS = 30
+_SURE_TOTAL = (
+    r"grand total|sub-?total|totals|[合总總小][ 　]*[计計]|总和|汇总|합계|총계|소계|\w*summe"
+)
+# Total is also a company, and Colgate Total a product.
+_MAYBE_TOTAL = "total|totale|totaal|sum|gesamt|insgesamt"
+ANY_TOTAL = rf"(?i)(?:.*[^a-z])?(?:{_SURE_TOTAL}|{_MAYBE_TOTAL})(?:[^a-z].*)?"
+# What a row must hold for ANY_TOTAL to be worth trying, in lower case.
+TOTAL_HINT = "tota|sum|gesamt|计|計|总|계"
+_HINT = re.compile(TOTAL_HINT)
+
+
+class Rejected(NamedTuple):
+    """A row that was not loaded."""
+
+    file: str
+    line: int
+    reason: str
+    text: str
+
+
+class Tidier:
+    """Writes one table's data rows as plain CSV, and lists the other rows in `rejected`."""
+
+    def __init__(self, label: str, layout: Layout, separator: str, options: ReadOptions) -> None:
+        self.rejected: list[Rejected] = []
+        self._label, self._layout, self._separator = label, layout, separator
+        self._options = options
+        self._width = len(layout.names)
+        self._malformed: list[Rejected] = []
+
+    def write(self, rows: Iterable[Row], target: Path) -> None:
+        """Write the data rows, with no header. Raise on a malformed one, unless told to skip."""
+        header, width = self._layout.header, self._width
+        first_header = header.cells[0].strip()
+        # Rows that may be the footer are held until a plain row shows that they are not.
+        held: list[Row] = []
+        self._target = target
+        with target.open("w", encoding="utf-8", newline="") as self._out:
+            self._write = csv.writer(self._out, lineterminator="\n").writerow
+            for row in rows:
+                line, cells, fault = row
+                if line <= header.line:
+                    if line < header.line and row.filled:
+                        self._reject(row, "above the header")
+                    continue
+                is_plain = (
+                    len(cells) == width
+                    and (first := cells[0].strip())
+                    and (width == 1 or cells[1].strip())
+                    and first.lstrip("\ufeff") != first_header
+                    and not (fault or _HINT.search(first.lower()))
+                )
+                while len(held) > (0 if is_plain else _MAX_FOOTER_ROWS):
+                    self._place(held.pop(0))
+                if is_plain:
+                    self._write(cells)
+                elif row.filled or (held[-1].filled if held else True):
+                    held.append(row)
+            self._finish(held)
+        self.rejected = sorted(self.rejected + self._malformed)
+        if self._malformed and self._options.bad_rows == "fail":
+            raise self._malformed_error()
+
+    def _finish(self, held: list[Row]) -> None:
+        end = len(held)
+        while end and (not held[end - 1].filled or self._is_note(held[end - 1], held[: end - 1])):
+            end -= 1
+        for position, row in enumerate(held[:end], 1):
+            self._place(row, is_last=position == end)
+        for row in held[end:]:
+            if row.filled:
+                self._reject(row, "a note below the table")
+
+    def _place(self, row: Row, is_last: bool = False) -> None:
+        """Write a row that is not plain, or set it aside."""
+        cells, width = row.cells, self._width
+        if not row.filled:
+            return
+        fitted = cells[:width] + [""] * (width - len(cells))
+        is_short = len(cells) < width and self._options.short_rows == "fail"
+        if [
+            cell.lstrip("\ufeff") for cell in row.filled
+        ] == self._layout.header.filled and width > 1:
+            self._reject(row, "the header again")
+        elif not row.fault and self._is_total(row, fitted, is_last):
+            self._reject(row, "a totals row")
+        elif row.fault or is_short or "".join(cells[width:]).strip():
+            reason = row.fault or f"{len(cells)} of {width} fields"
+            if not row.fault and len(cells) > width:
+                reason = f"{len(cells)} fields where the header has {width}"
+            self._malformed.append(self._record(row, reason))
+            if len(self._malformed) > MAX_MALFORMED_ROWS:
+                raise self._malformed_error()
+        else:
+            self._write(fitted)
+
+    def _is_note(self, row: Row, above: list[Row]) -> bool:
+        """Tell whether a row at the end of the file is a remark, such as who printed it."""
+        if self._width == 1 or len(row.filled) > 1 or cell_kind(text := row.filled[0]) != "text":
+            return False
+        column = next(n for n, cell in enumerate(row.cells) if cell.strip())
+        if column >= self._width or self._layout.usual_kind(column) in ("date", "number"):
+            return not row.fault
+        # In a column of text, it could be a row that was cut off or left unfilled.
+        is_apart = any(
+            not other.filled or re.fullmatch(ANY_TOTAL, other.filled[0]) for other in above
+        )
+        is_remark = re.search(r"[:：]|^[#*(]|\S+ \S+ \S+", text) is not None
+        if len(row.cells) < self._width:
+            return not row.fault and (is_apart or is_remark)
+        return is_apart and is_remark
+
+    def _is_total(self, row: Row, cells: list[str], is_last: bool) -> bool:
+        if self._options.totals == "keep" or self._width == 1:
+            return False
+        kinds = [cell_kind(cell) for cell in cells]
+        usual = [self._layout.usual_kind(column) for column in range(self._width)]
+        # The columns that say what a row is about, and that this row leaves blank.
+        lacking = {
+            usual[column]
+            for column, counts in enumerate(self._layout.kinds)
+            if kinds[column] == "blank" and counts["blank"] <= max(1, counts.total() // 10)
+        } - {"blank"}
+        labels = [column for column, kind in enumerate(kinds) if kind in ("text", "date")]
+        if not labels:
+            is_bare = kinds[0] == "blank" and bool(lacking)
+            return is_last and is_bare and self._adds_up(cells, at_least=2)
+        label = cells[labels[0]].strip().rstrip(":： ")
+        if not re.fullmatch(ANY_TOTAL, label) or "date" in kinds:
+            return False
+        if usual[labels[0]] in ("date", "number"):
+            return True
+        if len(labels) > 1 or "number" in kinds[: labels[0]]:
+            return False
+        if "date" in lacking or re.fullmatch(_SURE_TOTAL, label, re.IGNORECASE):
+            return True
+        is_exact = re.fullmatch(_MAYBE_TOTAL, label, re.IGNORECASE) is not None
+        if is_exact and (self._options.totals == "skip" or "text" in lacking):
+            return True
+        if is_last and self._adds_up(cells, at_least=1 if is_exact else 2):
+            return True
+        if is_last and is_exact:
+            raise GroveError(
+                f"{self._label}, line {row.line}: '{self._separator.join(row.cells)}' is labelled "
+                "as a total but is not the sum of the rows above. Set the option `totals` to "
+                "'skip' to leave it out, or to 'keep' if it is data."
+            )
+        return False
+
+    def _adds_up(self, cells: list[str], at_least: int) -> bool:
+        """Tell whether a number in this row is the sum of `at_least` or more written above it."""
+        self._out.flush()
+        for column in (n for n, cell in enumerate(cells) if cell_kind(cell) == "number"):
+            for mark in ".,":
+                total, count = 0.0, 0
+                with self._target.open(encoding="utf-8", newline="") as written:
+                    for above in csv.reader(written):
+                        amount = _rough_amount(above[column], mark)
+                        total, count = total + amount, count + bool(amount)
+                own = _rough_amount(cells[column], mark)
+                if own and count >= at_least and math.isclose(own, total, abs_tol=0.006):
+                    return True
+        return False
+
+    def _record(self, row: Row, reason: str) -> Rejected:
+        return Rejected(self._label, row.line, reason, self._separator.join(row.cells))
+
+    def _reject(self, row: Row, reason: str) -> None:
+        self.rejected.append(self._record(row, reason))
+
+    def _malformed_error(self) -> GroveError:
+        first, count = self._malformed[0], len(self._malformed)
+        more = f" {count - 1:,} more rows are malformed." if count > 1 else ""
+        pad = (
+            ", or `short_rows` to 'pad' if its last cells are blank"
+            if " of " in first.reason
+            else ""
+        )
+        remedy = f"Mend it, or set the option `bad_rows` to 'skip' to set such rows aside{pad}."
+        if count > MAX_MALFORMED_ROWS:
+            remedy = "That is too many to set aside; check `separator` and `header_row`."
+        return GroveError(
+            f"{first.file}, line {first.line}: {first.reason}: '{first.text[:100]}'.{more} {remedy}"
+        )
+
+
+def _rough_amount(cell: str, mark: str) -> float:
+    try:
+        amount = float(re.sub(rf"[^\d{mark}]", "", cell).replace(mark, "."))
+    except ValueError:
+        return 0.0
+    return -amount if re.search("[-−(]", cell) else amount
