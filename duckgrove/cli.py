@@ -1,0 +1,147 @@
+"""The commands. Each one parses, calls and prints, and imports what it needs when it runs."""
+
+import shlex
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from duckgrove import __version__
+from duckgrove.errors import GroveError, plain_message
+
+_DEFAULT_PROJECT = Path("warehouse")
+_project_option = click.option(
+    "--project",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=_DEFAULT_PROJECT,
+    show_default=True,
+    help="The project folder.",
+)
+
+
+class _Commands(click.Group):
+    """Shows a fault that the user can mend as a message, with no traceback."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (GroveError, OSError) as error:
+            raise click.ClickException(plain_message(error)) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="duckgrove")
+def main() -> None:
+    """Turn a folder of exports into a DuckDB warehouse, and learn from it in SQL.
+
+    Start with `build`: with no files of yours, it builds a generated sample.
+    """
+
+
+@main.command()
+@_project_option
+@click.option(
+    "--select",
+    "-s",
+    multiple=True,
+    metavar="NAME",
+    help="Build only this application or table, with what it needs. May be repeated.",
+)
+@click.option("--full", is_flag=True, help="Also build what is up to date.")
+@click.option(
+    "--drop-missing",
+    is_flag=True,
+    help="Go on when a source is gone or empty, and give up what was made from it.",
+)
+def build(project: Path, select: tuple[str, ...], full: bool, drop_missing: bool) -> None:
+    """Build the warehouse from the files in raw/.
+
+    Example: duckgrove build --select customers
+    """
+    from rich.console import Console
+    from rich.text import Text
+
+    from duckgrove.pipelines import build as pipeline
+    from duckgrove.pipelines.checks import ChecksFailed
+    from duckgrove.pipelines.summary import build_summary, suggest_query
+
+    console = Console(stderr=True)
+    sql_command = _command("sql", project)
+    try:
+        with console.status("Looking for changes") as spinner:
+
+            def show(table: str) -> None:
+                if console.is_terminal:
+                    spinner.update(Text(f"Building {table}"))
+                else:
+                    click.echo(f"Building {table}", err=True)
+
+            outcome = pipeline.build(
+                project, select, full=full, drop_missing=drop_missing, on_progress=show
+            )
+    except ChecksFailed as error:
+        query = suggest_query(f"{sql_command} --failed", error.tables[0])
+        raise GroveError(f"{error}\nNothing was changed. To see the rows: {query}") from None
+    _print(build_summary(outcome, sql_command))
+
+
+@main.command()
+@_project_option
+def init(project: Path) -> None:
+    """Start a project, with commented settings and a template for each source.
+
+    Example: duckgrove init --project shop
+    """
+    from duckgrove.pipelines.scaffold import start_project
+
+    for path, is_new in start_project(project):
+        click.echo(f"{'Wrote' if is_new else 'Kept '} {path}")
+    click.echo(f"\nPut your files in {project / 'raw'}, then run: {_command('build', project)}")
+
+
+@main.command()
+@_project_option
+def status(project: Path) -> None:
+    """Say which tables are stale, and why. It changes nothing."""
+    from duckgrove.pipelines import build as pipeline
+    from duckgrove.pipelines.summary import status_summary
+
+    _print(status_summary(pipeline.status(project)))
+
+
+@main.command()
+@click.argument("query")
+@_project_option
+@click.option("--write", is_flag=True, help="Let the query change the warehouse.")
+@click.option("--failed", is_flag=True, help="Query the checks of the last failed build.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print every row, as CSV.")
+def sql(query: str, project: Path, write: bool, failed: bool, as_csv: bool) -> None:
+    """Run QUERY on the warehouse, with the functions loaded. `-` reads it from standard input.
+
+    Example: duckgrove sql "from results.customer_rules"
+    """
+    from duckgrove.pipelines.query import run_query
+
+    text = sys.stdin.read() if query == "-" else query
+    run_query(project, text, sys.stdout, write=write, failed=failed, as_csv=as_csv)
+
+
+def _command(name: str, project: Path) -> str:
+    """Return a command as this user would type it."""
+    program = click.get_current_context().find_root().info_name or "duckgrove"
+    words = [f"python {sys.argv[0]}" if program.endswith(".py") else program, name]
+    if project != _DEFAULT_PROJECT:
+        words += ["--project", shlex.quote(project.as_posix())]
+    return " ".join(words)
+
+
+def _print(lines: Iterable[tuple[str, str]]) -> None:
+    from rich.console import Console
+
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    for text, style in lines:
+        console.print(text, style=style)

@@ -1,0 +1,174 @@
+"""The build: bring every table up to date on a copy, check it, and swap it in."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import astuple
+from functools import partial
+from pathlib import Path
+
+from duckgrove.errors import GroveError
+from duckgrove.pipelines.catalog import digest
+from duckgrove.pipelines.checks import check_result, stop_on_failure
+from duckgrove.pipelines.execution import run_step
+from duckgrove.pipelines.graph import Graph, Node
+from duckgrove.pipelines.ledger import Ledger, Recipe
+from duckgrove.pipelines.outcome import Outcome, counted
+from duckgrove.pipelines.project import Project
+from duckgrove.pipelines.warehouse import FAILED_CHECKS_FILE, WAREHOUSE_FILE, Warehouse, build_lock
+
+
+def build(
+    folder: Path,
+    select: Sequence[str] = (),
+    *,
+    full: bool = False,
+    drop_missing: bool = False,
+    on_progress: Callable[[str], None] = lambda _table: None,
+) -> Outcome:
+    """Build a project, or the selected applications and tables with what they need.
+
+    `on_progress` hears of each table before it is made. On any error the warehouse stays as it was.
+    """
+    started = time.perf_counter()
+    folder.mkdir(parents=True, exist_ok=True)
+    outcome = Outcome(folder / WAREHOUSE_FILE)
+    with build_lock(folder), closing(Warehouse(folder)) as warehouse:
+        ledger = Ledger(warehouse, outcome, is_dry=False, is_full=full, on_progress=on_progress)
+        _Walk(Project(folder), ledger, drop_missing).run(select)
+        if warehouse.is_edited:
+            ledger.publish(select)
+        warehouse.path.with_name(FAILED_CHECKS_FILE).unlink(missing_ok=True)
+    outcome.seconds = time.perf_counter() - started
+    return outcome
+
+
+def status(folder: Path) -> Outcome:
+    """Return what a build would do, and change nothing."""
+    if not folder.is_dir():
+        raise GroveError(f"There is no project at {folder}. Start one with init or build.")
+    outcome = Outcome(folder / WAREHOUSE_FILE)
+    with closing(Warehouse(folder)) as warehouse:
+        ledger = Ledger(warehouse, outcome, is_dry=True, is_full=False, on_progress=print)
+        _Walk(Project(folder), ledger, drop_missing=False).run(())
+    return outcome
+
+
+class _Walk:
+    """Visits each table after those that it reads, and each check as soon as it can run."""
+
+    def __init__(self, project: Project, ledger: Ledger, drop_missing: bool) -> None:
+        self._project = project
+        self._ledger = ledger
+        self._outcome = ledger.outcome
+        self._choose_data()
+        self._graph = Graph(project, ledger, drop_missing)
+        # For each table visited, why it was left out; None if it is there.
+        self._visited: dict[str, str | None] = {}
+
+    def run(self, select: Sequence[str]) -> None:
+        graph, ledger, outcome = self._graph, self._ledger, self._outcome
+        if select:
+            tables = graph.select(select)
+        else:
+            # First, so that no step can read a table that a full rebuild would not have.
+            self._drop_all_but(graph.tables)
+            tables = [*graph.inputs.raw_tables, *graph.steps]
+        for table in tables:
+            self._visit(table, ())
+        self._run_ready_checks()
+
+        if select and (behind := ledger.left_behind()):
+            outcome.warnings.append(
+                f"{counted(len(behind), 'table')} outside the selection, such as {behind[-1]}, "
+                "came from older inputs. Build without --select to bring all up to date."
+            )
+        outcome.next_steps = [
+            table
+            for application in self._project.applications.values()
+            for name in application.next_steps
+            for table in outcome.rows
+            if table in (name, f"results.{name}", f"marts.{name}")
+        ]
+
+    def _choose_data(self) -> None:
+        project, ledger, outcome = self._project, self._ledger, self._outcome
+        outcome.warnings += [
+            f"{project.relative(path)} was not loaded: it is not a kind of file that duckgrove reads."
+            for path in project.ignored
+        ]
+        if not project.has_inputs and ledger.has_real_data:
+            raise GroveError(
+                f"{project.folder / 'raw'} has no files, but the warehouse was built from real "
+                "ones. Put them back. To see the sample, build in another folder with --project."
+            )
+        outcome.is_generated = not project.has_inputs
+        if project.has_inputs and not ledger.has_real_data and ledger.records:
+            self._drop_all_but(())
+            outcome.removed.clear()
+            outcome.warnings.append("Your files replace the generated sample.")
+
+    def _drop_all_but(self, tables: Sequence[str]) -> None:
+        kept = {table.lower() for table in tables}
+        for record in self._ledger.records:
+            if record.table.lower() not in kept:
+                self._ledger.drop(record.table)
+
+    def _visit(self, table: str, path: tuple[str, ...]) -> str | None:
+        if table in path:
+            circle = " -> ".join((*path[path.index(table) :], table))
+            raise GroveError(f"{self._graph.steps[table].label} depends on itself: {circle}.")
+        if table not in self._visited:
+            layer, _, name = table.partition(".")
+            if layer == "raw":
+                self._graph.inputs.load_raw(table)
+                self._visited[table] = None
+            elif layer == "sources":
+                application = self._project.application_of[name]
+                lacks = self._graph.inputs.prepare(application)
+                self._visited[table] = lacks and f"it needs {application.name}"
+            else:
+                self._visit_step(self._graph.node(table), (*path, table))
+        return self._visited[table]
+
+    def _visit_step(self, node: Node, path: tuple[str, ...]) -> None:
+        step, ledger, skipped = node.step, self._ledger, node.skipped
+        for table in node.reads.tables:
+            skipped = skipped or self._visit(table, path)
+        if skipped is None and step.layer != "checks":
+            # Bad rows should be met by a check's message rather than by this step's crash.
+            self._run_ready_checks()
+        if step.table in self._visited:
+            return
+        self._visited[step.table] = skipped
+        if skipped is not None:
+            ledger.drop(step.table)
+            if step.application not in self._outcome.skipped:
+                self._outcome.skipped[step.table] = skipped
+            return
+        inputs = {table: ledger.version(table) for table in node.reads.tables}
+        ledger.ensure(
+            Recipe(
+                step.table,
+                step.label,
+                digest(node.sql, step.label),
+                "its SQL or settings changed",
+                partial(run_step, node),
+                inputs | node.reads.versions,
+                node.reads.is_volatile,
+            )
+        )
+        if step.layer == "checks" and not (ledger.is_dry and step.table in self._outcome.built):
+            result = check_result(node, self._outcome.rows[step.table])
+            self._outcome.checks.append(result)
+            ledger.log("checks", *astuple(result))
+
+    def _run_ready_checks(self) -> None:
+        for table, step in self._graph.steps.items():
+            is_due = step.application is None or step.application in self._outcome.as_of
+            if step.layer == "checks" and is_due and table not in self._visited:
+                reads = self._graph.node(table).reads.tables
+                if all(name in self._visited or name in self._outcome.rows for name in reads):
+                    self._visit(table, ())
+        if not self._ledger.is_dry:
+            stop_on_failure(self._ledger.warehouse, self._outcome.checks)

@@ -1,0 +1,242 @@
+"""The build's first half: files become `raw.*`, and those become `sources.*`."""
+
+import hashlib
+import time
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+import duckdb
+
+from duckgrove.errors import GroveError, plain_message
+from duckgrove.pipelines.application import Application, Source
+from duckgrove.pipelines.catalog import digest, set_comments, sql_name
+from duckgrove.pipelines.ledger import Details, Ledger, Recipe
+from duckgrove.pipelines.mapping import create_source
+from duckgrove.pipelines.outcome import counted
+from duckgrove.pipelines.project import SETTINGS_FILE, Project, RawInput, SourceMapping, near_miss
+from duckgrove.pipelines.reads import ReadFinder
+from duckgrove.pipelines.sample import write_sample
+from duckgrove.udf import reader
+
+SAMPLE_ORIGIN = "the generated sample"
+
+
+class Inputs:
+    """Loads each file and source once, when it is first needed."""
+
+    def __init__(
+        self, project: Project, ledger: Ledger, finder: ReadFinder, drop_missing: bool
+    ) -> None:
+        self._project = project
+        self._ledger = ledger
+        self._finder = finder
+        self._drop_missing = drop_missing
+        self._is_sample = ledger.outcome.is_generated
+        self._loaded: set[str] = set()
+        self._lacks: dict[str, str | None] = {}
+
+    @property
+    def raw_tables(self) -> list[str]:
+        """The raw tables that this project can have."""
+        names = self._project.application_of if self._is_sample else self._project.raw
+        return [f"raw.{name}" for name in names]
+
+    def load_raw(self, table: str) -> None:
+        """Bring one of `raw_tables` up to date."""
+        name = table.removeprefix("raw.")
+        if self._is_sample:
+            self.prepare(self._project.application_of[name])
+        elif table not in self._loaded:
+            self._loaded.add(table)
+            self._ensure_not_emptied(self._file_recipe(self._project.raw[name]))
+
+    def prepare(self, application: Application) -> str | None:
+        """Bring an application's sources up to date. Return what it lacks, if it cannot be built."""
+        if application.name not in self._lacks:
+            self._lacks[application.name] = lacks = self._prepare(application)
+            if lacks is not None:
+                self._ledger.outcome.skipped[application.name] = lacks
+                for source in application.sources:
+                    self._ledger.drop(f"sources.{source.name}")
+        return self._lacks[application.name]
+
+    def _prepare(self, application: Application) -> str | None:
+        if self._is_sample:
+            self._load_sample(application)
+        recipes = {source.name: self._source_recipe(source) for source in application.sources}
+        for name, recipe in recipes.items():
+            record = self._ledger.record(f"sources.{name}")
+            if recipe is None and record and record.rows and not self._is_sample:
+                self._refuse_loss(f"Source '{name}' is gone: it came from {record.origin}")
+        missing = [s.name for s in application.sources if s.required and not recipes[s.name]]
+        if missing:
+            return self._word_missing(missing)
+        for source in application.sources:
+            recipe = recipes[source.name] or self._recipe(source, None, "no file", SourceMapping())
+            self._ensure_not_emptied(recipe)
+            record = self._ledger.record(recipe.table)
+            if source.required and record and not record.rows and not self._ledger.is_dry:
+                problem = f"Source '{source.name}' ({recipe.origin}) has no rows"
+                if not self._drop_missing:
+                    raise GroveError(f"{problem}, and {application.name} needs it.")
+                return problem
+        return None
+
+    def _word_missing(self, missing: list[str]) -> str:
+        project = self._project
+        mapped = [mapping.file for mapping in project.mappings.values()]
+        spare = [name for name in project.raw if name not in [*project.application_of, *mapped]]
+        reason = f"raw/ has no {', '.join(missing)}"
+        for name in missing:
+            if similar := near_miss(name, spare):
+                return f'{reason} (to use {similar}, set file = "{similar}" under [sources.{name}])'
+        return reason
+
+    def _source_recipe(self, source: Source) -> Recipe | None:
+        mapping = self._project.mappings.get(source.name, SourceMapping())
+        if mapping.query is not None:
+            return self._query_recipe(source, mapping, mapping.query)
+        if self._is_sample:
+            table, origin = f"raw.{source.name}", SAMPLE_ORIGIN
+            if not self._ledger.record(table) and table not in self._ledger.outcome.built:
+                return None
+        else:
+            if source.name in self._project.mappings:
+                heading = f"[sources.{source.name}]"
+                self._project.require_raw(mapping.file or source.name, heading)
+            raw = self._project.find_raw(mapping.file or source.name)
+            if raw is None:
+                return None
+            table, origin = f"raw.{raw.name}", self._project.relative(raw.path)
+            self.load_raw(table)
+        recipe = self._recipe(source, sql_name(table), origin, mapping)
+        return replace(recipe, inputs={table: self._ledger.version(table)})
+
+    def _query_recipe(self, source: Source, mapping: SourceMapping, query: str) -> Recipe:
+        reads = self._finder.find(query, self.raw_tables)
+        for table in reads.tables:
+            self.load_raw(table)
+        recipe = self._recipe(source, "_grove_query", f"its query in {SETTINGS_FILE}", mapping)
+
+        def make(connection: duckdb.DuckDBPyConnection) -> Details:
+            try:
+                connection.execute(f"create temp table _grove_query as {one_query(query)}")
+            except (duckdb.Error, GroveError) as error:
+                place = f"{SETTINGS_FILE}, the query under [sources.{source.name}]"
+                message = plain_message(error).replace("create temp table _grove_query as ", "")
+                raise GroveError(f"{place}: {message}") from None
+            details = recipe.make(connection)
+            connection.execute("drop table _grove_query")
+            return details
+
+        inputs = {table: self._ledger.version(table) for table in reads.tables} | reads.versions
+        return replace(recipe, make=make, inputs=inputs, is_volatile=reads.is_volatile)
+
+    def _recipe(
+        self, source: Source, relation: str | None, origin: str, mapping: SourceMapping
+    ) -> Recipe:
+        return Recipe(
+            f"sources.{source.name}",
+            origin,
+            digest(origin, mapping.model_dump()),
+            "its mapping changed",
+            lambda connection: create_source(connection, source, relation, origin, mapping.columns),
+        )
+
+    def _file_recipe(self, raw: RawInput) -> Recipe:
+        table, origin = f"raw.{raw.name}", self._project.relative(raw.path)
+        record = self._ledger.record(table)
+        known = record.details["hashes"] if record else {}
+        options = self._project.read_options.get(raw.name)
+        files = [(self._project.relative(path), path, _signature(path)) for path in raw.files]
+        hashes = {label: known.get(signature) or _hash(path) for label, path, signature in files}
+        # A file written just now could change again within its clock's tick, and look the same.
+        settled = time.time() - 2
+        remembered = {
+            sig: hashes[label] for label, path, sig in files if path.stat().st_ctime < settled
+        }
+
+        def make(connection: duckdb.DuckDBPyConnection) -> Details:
+            loaded = reader.load_table(connection, raw.path, sql_name(table), options)
+            set_comments(connection, table, f"The rows of {origin}.", {})
+            for label, path, signature in files:
+                if _signature(path) != signature:
+                    raise GroveError(f"{label} changed while it was read. Build again.")
+                size = path.stat().st_size
+                self._ledger.log("source_files", table, label, size, hashes[label], loaded.rows)
+            for file, line, reason, text in loaded.rejected:
+                label = self._project.relative(Path(file))
+                self._ledger.log("rejected_rows", table, label, line, reason, text)
+            left_out = counted(len(loaded.rejected), "row")
+            warning = f"{origin}: {left_out} left out; see meta.rejected_rows."
+            return {"hashes": remembered, "warnings": [warning] if loaded.rejected else []}
+
+        definition = digest(hashes, options.model_dump() if options else None)
+        return Recipe(table, origin, definition, f"{origin} or its options changed", make)
+
+    def _load_sample(self, application: Application) -> None:
+        ledger = self._ledger
+        files = cache(lambda: write_sample(application.name, ledger.warehouse.scratch))
+
+        def make(name: str, connection: duckdb.DuckDBPyConnection) -> Details:
+            path, table = files()[name], f"raw.{name}"
+            rows = reader.load_table(connection, path, table).rows
+            set_comments(connection, table, "Generated sample data. None of it is real.", {})
+            label = f"generated/{path.name}"
+            ledger.log("source_files", table, label, path.stat().st_size, _hash(path), rows)
+            return {"hashes": {}}
+
+        recipes = {
+            source.name: Recipe(
+                f"raw.{source.name}", SAMPLE_ORIGIN, "", "", partial(make, source.name)
+            )
+            for source in application.sources
+        }
+        names = [name for name, recipe in recipes.items() if ledger.record(recipe.table)]
+        if not names or any(ledger.why_stale(recipes[name]) for name in names):
+            names = (names or list(recipes)) if ledger.is_dry else list(files())
+        for name, recipe in recipes.items():
+            if name in names:
+                ledger.ensure(recipe)
+            else:
+                ledger.drop(recipe.table)
+
+    def _ensure_not_emptied(self, recipe: Recipe) -> None:
+        before = self._ledger.record(recipe.table)
+        self._ledger.ensure(recipe)
+        after = self._ledger.record(recipe.table)
+        if before and before.rows and after and not after.rows and not self._is_sample:
+            self._refuse_loss(
+                f"{recipe.table} ({recipe.origin}) has no rows, and had {before.rows:,} before"
+            )
+
+    def _refuse_loss(self, problem: str) -> None:
+        if self._drop_missing:
+            return
+        message = (
+            f"{problem}. Put the data back, or build with --drop-missing to give up "
+            "what was made from it."
+        )
+        if not self._ledger.is_dry:
+            raise GroveError(message)
+        self._ledger.outcome.warnings.append(message)
+
+
+def one_query(sql: str) -> str:
+    """Return `sql` if it is a single query; `create table ... as` would run whatever followed."""
+    statements = duckdb.extract_statements(sql)
+    # A pivot counts as several statements in one.
+    if len(statements) != 1 or statements[0].type.name not in ("SELECT", "MULTI"):
+        raise GroveError("Write exactly one query (select ...). The build makes the table from it.")
+    return sql
+
+
+def _signature(path: Path) -> str:
+    stat = path.stat()
+    return digest(path.name, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+
+
+def _hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

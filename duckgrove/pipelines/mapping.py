@@ -1,0 +1,142 @@
+"""A user's table as a source: its headers matched, its values converted."""
+
+from collections.abc import Mapping
+
+from duckdb import DuckDBPyConnection
+
+from duckgrove.errors import GroveError, nearest, unknown
+from duckgrove.pipelines.application import Column, Source
+from duckgrove.pipelines.catalog import column_types, is_nested, set_comments
+from duckgrove.pipelines.conversion import SQL_TYPES, WORDING, converted, filled
+from duckgrove.pipelines.ledger import Details
+from duckgrove.pipelines.project import SETTINGS_FILE, near_miss, same_names
+from duckgrove.udf.quoting import identifier
+
+
+def create_source(
+    connection: DuckDBPyConnection,
+    source: Source,
+    relation: str | None,
+    origin: str,
+    renames: Mapping[str, str],
+) -> Details:
+    """Create `sources.<name>` from a relation, or with no rows from none.
+
+    The details list the optional columns that are `absent` or wholly blank, and the `extra` ones.
+    """
+    label = f"Source '{source.name}' ({origin})"
+    types = column_types(connection, relation) if relation else {}
+    headers = _match_headers(source, list(types), renames, label) if relation else {}
+    selected = {
+        column.name: converted(identifier(header), types[header], column.kind)
+        if (header := headers.get(column.name))
+        else f"null::{SQL_TYPES[column.kind]}"
+        for column in source.columns
+    }
+    comments = {column.name: column.comment for column in source.columns}
+    extra = _extra_columns(source, list(types), headers)
+    for name, header in extra.items():
+        value = identifier(header)
+        is_plain = not is_nested(types[header]) and types[header] != '"NULL"'
+        selected[name] = value if is_plain else f"{value}::varchar"
+        comments[name] = f"A further column of your {source.name} data."
+
+    table = f"sources.{source.name}"
+    columns = ", ".join(f"{value} as {identifier(name)}" for name, value in selected.items())
+    rest = f"from {relation}" if relation else "limit 0"
+    connection.execute(f"create table {table} as select {columns} {rest}")
+    set_comments(connection, table, source.comment, comments)
+
+    rows, *counts = connection.execute(
+        f"select count(*), count(columns(*)) from {table}"
+    ).fetchall()[0]
+    absent = []
+    for column, count in zip(source.columns, counts, strict=False):
+        if relation and count < rows and (header := headers.get(column.name)):
+            _require_converted(connection, relation, column, header, types[header], label)
+        if not count and not column.required:
+            absent.append(column.name)
+    unused = [header for header in types if header not in headers.values()]
+    warnings = [
+        f"{label} has no column '{name}'. If '{similar}' is meant, {_remedy(source, name, similar)}"
+        for name in absent
+        if name not in headers and (similar := near_miss(name, unused))
+    ]
+    return {"absent": absent, "extra": list(extra), "warnings": warnings}
+
+
+def _match_headers(
+    source: Source, headers: list[str], renames: Mapping[str, str], label: str
+) -> dict[str, str]:
+    required = {column.name: column.required for column in source.columns}
+    for name in renames:
+        if name not in required and (not source.keeps_extra or near_miss(name, list(required))):
+            problem = unknown("column", name, required)
+            raise GroveError(f"{SETTINGS_FILE}, [sources.{source.name}]: {problem}")
+    matched = {}
+    for name in dict.fromkeys([*required, *renames]):
+        wanted = renames.get(name, name)
+        spellings = same_names(wanted, headers)
+        if len(spellings) > 1:
+            raise GroveError(
+                f"{label} has both '{spellings[0]}' and '{spellings[1]}' for column '{name}'. "
+                f"To choose, {_remedy(source, name, spellings[0])}"
+            )
+        if spellings:
+            matched[name] = spellings[0]
+        elif name in renames:
+            raise GroveError(f"{label}, column '{name}': {unknown('header', wanted, headers)}")
+        elif required[name]:
+            free = [h for h in headers if not same_names(h, [*required, *renames.values()])]
+            similar = nearest(name, free)
+            hint = f"The nearest header is '{similar}'" if similar else "Its headers are "
+            hint += "" if similar else ", ".join(headers[:30])
+            raise GroveError(
+                f"{label} has no column '{name}'. {hint}.\n"
+                f"Rename the header, or {_remedy(source, name, similar or 'your header')}"
+            )
+    return matched
+
+
+def _extra_columns(source: Source, headers: list[str], matched: dict[str, str]) -> dict[str, str]:
+    if not source.keeps_extra:
+        return {}
+    own = {column.name for column in source.columns}
+    extra = {name: header for name, header in matched.items() if name not in own}
+    taken = {name.lower() for name in [*own, *extra]}
+    for header in headers:
+        if header not in matched.values():
+            extra[f"{header}_in_file" if header.lower() in taken else header] = header
+    return extra
+
+
+def _require_converted(
+    connection: DuckDBPyConnection,
+    relation: str,
+    column: Column,
+    header: str,
+    sql_type: str,
+    label: str,
+) -> None:
+    value = identifier(header)
+    failures = connection.execute(
+        f"""select {value}::varchar as _grove_value, sum(count(*)) over () from {relation}
+        where {filled(value, sql_type)} is not null
+            and {converted(value, sql_type, column.kind)} is null
+        group by _grove_value order by regexp_matches(_grove_value, '^[-\\d.,/: ]+$'), _grove_value
+        limit 5"""
+    ).fetchall()
+    if failures:
+        count = failures[0][1]
+        named = "" if header == column.name else f" (header '{header}')"
+        raise GroveError(
+            f"{label}, column '{column.name}'{named}: "
+            f"{count:,} {'value is' if count == 1 else 'values are'} not {WORDING[column.kind]}: "
+            f"{', '.join(repr(text[:60]) for text, _ in failures)}"
+            f"{', ...' if count > len(failures) else ''}.\n"
+            f"Mend the file, or convert the column with a query in {SETTINGS_FILE}."
+        )
+
+
+def _remedy(source: Source, column: str, header: str) -> str:
+    return f'set columns = {{ {column} = "{header}" }} under [sources.{source.name}] in {SETTINGS_FILE}.'

@@ -1,0 +1,194 @@
+"""The project folder: its settings, and the files in raw/."""
+
+import tomllib
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from duckgrove.errors import GroveError, nearest, unknown
+from duckgrove.pipelines.application import ApplicationSettings
+from duckgrove.pipelines.applications import all_applications
+from duckgrove.udf.reader import is_data_file, table_name
+from duckgrove.udf.reader.options import ReadOptions
+
+SETTINGS_FILE = "duckgrove.toml"
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+class SourceMapping(BaseModel):
+    """Where a source's rows come from: a file with renames, or a query over `raw.*`."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    file: str | None = None
+    query: str | None = None
+    columns: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if self.file is not None and self.query is not None:
+            raise ValueError("give either file or query, not both")
+        return self
+
+
+@dataclass(frozen=True)
+class RawInput:
+    """A file, or a folder of files, that loads as `raw.<name>`."""
+
+    name: str
+    path: Path
+    files: tuple[Path, ...]
+
+
+class Project:
+    """A project folder, read and checked."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.applications = all_applications()
+        self.application_of = {
+            source.name: application
+            for application in self.applications.values()
+            for source in application.sources
+        }
+        self.raw: dict[str, RawInput] = {}
+        self.ignored: list[Path] = []
+        self._scan_raw()
+        self._read_settings()
+
+    @property
+    def has_inputs(self) -> bool:
+        """Whether the user has supplied files, or said where they are."""
+        return bool(self.raw or self.mappings)
+
+    def find_raw(self, name: str) -> RawInput | None:
+        """Return the input with this name, in any case or spacing, with or without extensions."""
+        spellings = same_names(name, self.raw) or same_names(table_name(Path(name)), self.raw)
+        if len(spellings) > 1:
+            raise self._clash(*(self.raw[spelling].path for spelling in spellings[:2]))
+        return self.raw[spellings[0]] if spellings else None
+
+    def relative(self, path: Path) -> str:
+        """Return a path as the user knows it."""
+        inside = path.is_relative_to(self.folder)
+        return path.relative_to(self.folder).as_posix() if inside else path.name
+
+    def _scan_raw(self) -> None:
+        taken: dict[str, Path] = {}
+        for path in _visible(self.folder / "raw"):
+            found = list(_files_under(path))
+            files = tuple(file for file in found if is_data_file(file))
+            self.ignored += [file for file in found if file not in files]
+            if files:
+                name = path.name if path.is_dir() else table_name(path)
+                if taken.setdefault(name.lower(), path) != path:
+                    raise self._clash(taken[name.lower()], path)
+                self.raw[name] = RawInput(name, path, files)
+
+    def _clash(self, first: Path, second: Path) -> GroveError:
+        return GroveError(
+            f"{self.relative(first)} and {self.relative(second)} name the same table. "
+            "Remove one, or put both in one folder to load them together."
+        )
+
+    def _read_settings(self) -> None:
+        path = self.folder / SETTINGS_FILE
+        try:
+            document = tomllib.loads(read_text(path, SETTINGS_FILE)) if path.exists() else {}
+        except tomllib.TOMLDecodeError as error:
+            raise GroveError(f"{SETTINGS_FILE}: {error}") from None
+        _require_tables("", document, "table", [*self.applications, "files", "sources"])
+        self.settings: dict[str, ApplicationSettings] = {
+            name: _validate(application.settings, name, document.get(name, {}))
+            for name, application in self.applications.items()
+        }
+        sources = document.get("sources", {})
+        _require_tables("sources.", sources, "source", self.application_of)
+        self.mappings = {
+            name: _validate(SourceMapping, f"sources.{name}", table)
+            for name, table in sources.items()
+        }
+        self.read_options: dict[str, ReadOptions] = {}
+        for name, table in document.get("files", {}).items():
+            options = _validate(ReadOptions, f"files.{name}", table)
+            self.read_options[self.require_raw(name, f"[files.{name}]").name] = options
+
+    def require_raw(self, name: str, setting: str) -> RawInput:
+        """Return the input that a setting names, or say that raw/ does not hold it."""
+        found = self.find_raw(name)
+        if found is None:
+            reason = unknown("file", name, self.raw) if self.raw else f"'{name}' is not in raw/."
+            raise GroveError(f"{SETTINGS_FILE}, {setting}: {reason}")
+        return found
+
+
+def same_names(name: str, candidates: Iterable[str]) -> list[str]:
+    """Return the candidates equal to `name` but for case and spacing. An exact match wins."""
+    known = list(candidates)
+    if name in known:
+        return [name]
+    return [candidate for candidate in known if _folded(candidate) == _folded(name)]
+
+
+def near_miss(name: str, candidates: Iterable[str]) -> str | None:
+    """Return a candidate so like `name` that it is probably a slip for it."""
+    match = nearest(name, candidates)
+    is_close = match and SequenceMatcher(None, _folded(name), _folded(match)).ratio() >= 0.8
+    return match if is_close else None
+
+
+def read_text(path: Path, label: str) -> str:
+    """Read a settings or SQL file."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise GroveError(f"{label} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _folded(name: str) -> str:
+    plain = unicodedata.normalize("NFKC", name).casefold()
+    return "".join(letter for letter in plain if not letter.isspace() and letter not in "_-.")
+
+
+def _visible(folder: Path) -> list[Path]:
+    # Excel keeps a `~$` file beside each workbook that is open.
+    entries = folder.iterdir() if folder.is_dir() else ()
+    return sorted(path for path in entries if not path.name.startswith((".", "~$")))
+
+
+def _files_under(path: Path) -> Iterable[Path]:
+    if path.is_dir():
+        for entry in _visible(path):
+            yield from _files_under(entry)
+    else:
+        yield path
+
+
+def _require_tables(prefix: str, tables: dict[str, Any], kind: str, known: Iterable[str]) -> None:
+    for name, table in tables.items():
+        if not isinstance(table, dict):
+            example = f"[{prefix}{next(iter(known), 'name')}]"
+            raise GroveError(
+                f"{SETTINGS_FILE}: '{prefix}{name}' must go under a heading, such as {example}."
+            )
+        if name not in known:
+            raise GroveError(f"{SETTINGS_FILE}: {unknown(kind, name, known)}")
+
+
+def _validate(model: type[_Model], heading: str, table: object) -> _Model:
+    try:
+        return model.model_validate(table)
+    except ValidationError as error:
+        first = error.errors()[0]
+        setting = ".".join(map(str, first["loc"]))
+        if first["type"] == "extra_forbidden" and len(first["loc"]) == 1:
+            reason = str(unknown("setting", setting, model.model_fields))
+        else:
+            reason = first["msg"].removeprefix("Value error, ")
+            reason = f"{setting} = {first['input']!r}: {reason}." if setting else f"{reason}."
+        raise GroveError(f"{SETTINGS_FILE}, [{heading}]: {reason}") from None
