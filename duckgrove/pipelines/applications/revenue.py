@@ -1,0 +1,121 @@
+"""The revenue application's sources and settings."""
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from duckgrove.errors import unknown
+from duckgrove.pipelines.application import Application, ApplicationSettings, Column, Source
+
+Vocabulary = dict[str, list[str]]
+
+GENDERS: Vocabulary = {
+    "male": ["m", "man", "boy", "男", "男性", "男生"],
+    "female": ["f", "woman", "girl", "女", "女性", "女生"],
+}
+YES_NO: Vocabulary = {
+    "yes": ["y", "true", "t", "1", "是", "有", "√"],
+    "no": ["n", "false", "f", "0", "否", "不是", "无", "×"],
+}
+STOCK_CATEGORIES: Vocabulary = {
+    "vegetables": ["vegetable", "veg", "蔬菜", "蔬菜类"],
+    "non_staple": ["non-staple food", "non-staple foods", "副食", "副食品", "副食类"],
+    "eggs": ["egg", "蛋", "蛋类", "鸡蛋", "禽蛋"],
+    "meat": ["meats", "肉", "肉类", "肉禽"],
+    "seafood": ["fish", "海鲜", "海鲜类", "水产", "水产品", "水产类", "海产品"],
+    "soy_products": ["soy", "soy product", "tofu", "豆制品", "豆制品类"],
+    "grain_and_oil": ["grains and oils", "grain", "oil", "粮油", "粮油类", "米面油"],
+    "seasoning": ["seasonings", "condiments", "spices", "调料", "调味品", "调味料", "调料类"],
+    "drinks": ["drink", "beverages", "饮料", "饮品", "酒水", "饮料类"],
+    "fruit": ["fruits", "水果", "水果类"],
+    "other": ["其他", "其它"],
+}
+
+
+class RevenueSettings(ApplicationSettings):
+    """`[revenue]` in duckgrove.toml."""
+
+    genders: Vocabulary = Field(
+        default=GENDERS, description="Words for each gender. Yours are added to these."
+    )
+    yes_no: Vocabulary = Field(
+        default=YES_NO,
+        description="Words for yes and no in the calendar. Yours are added to these.",
+    )
+    stock_categories: Vocabulary = Field(
+        default=STOCK_CATEGORIES,
+        description="Words for each stock category. Yours are added to these.",
+    )
+
+    @field_validator("genders", "yes_no", "stock_categories")
+    @classmethod
+    def _add_to_defaults(cls, given: Vocabulary, info: ValidationInfo) -> Vocabulary:
+        """Keep the default words, except those to which the user gives another meaning."""
+        defaults: Vocabulary = cls.model_fields[str(info.field_name)].default
+        claimed: dict[str, str] = {}
+        for meaning, words in given.items():
+            if meaning not in defaults:
+                raise ValueError(str(unknown("name", meaning, defaults)))
+            for word in words:
+                other = claimed.setdefault(word.strip().lower(), meaning)
+                if other != meaning:
+                    raise ValueError(f"{word!r} is listed under both {other} and {meaning}")
+        return {
+            meaning: given.get(meaning, []) + [word for word in words if word not in claimed]
+            for meaning, words in defaults.items()
+        }
+
+
+# Coded words are of kind 'id', so that a spreadsheet's 1.0 is the word '1'.
+APPLICATION = Application(
+    name="revenue",
+    sources=(
+        Source(
+            "sales",
+            "Payments, one a row. Daily totals work too.",
+            (
+                Column("paid_at", "timestamp", "When the payment was made; a date is enough."),
+                Column("amount", "money", "Money taken; negative for a refund."),
+                Column("outlet", "id", "The canteen, shop or till.", required=False),
+                Column("card_id", "id", "The card that paid.", required=False),
+                Column("gender", "id", "The card holder's gender.", required=False),
+            ),
+        ),
+        Source(
+            "weather",
+            "The weather by day, past and forecast.",
+            (
+                Column("day", "date", "The calendar day."),
+                Column("condition", "text", "The sky, such as 晴 or 晴/多云.", required=False),
+                Column("high", "text", "The highest temperature, or both: 7℃/-7℃.", required=False),
+                Column("low", "text", "The lowest temperature.", required=False),
+            ),
+            required=False,
+            keeps_extra=True,
+        ),
+        Source(
+            "stock_issues",
+            "Stock issued from the store to the kitchens.",
+            (
+                Column("day", "date", "The calendar day."),
+                Column("category", "id", "The stock category, such as meat or 肉类."),
+                Column("amount", "money", "The stock's value; negative for a return."),
+                Column("outlet", "id", "The outlet served; blank for all.", required=False),
+            ),
+            required=False,
+        ),
+        Source(
+            "calendar",
+            "Holidays and closures, past and planned.",
+            (
+                Column("day", "date", "The calendar day."),
+                Column("outlet", "id", "The outlet concerned; blank for all.", required=False),
+                Column("is_holiday", "id", "Yes on a holiday.", required=False),
+                Column("is_open", "id", "No on a day without trading.", required=False),
+            ),
+            required=False,
+            keeps_extra=True,
+        ),
+    ),
+    settings=RevenueSettings,
+    last_activity="select max(paid_at)::date from {{ source('sales') }} where amount <> 0",
+    next_steps=("marts.daily_revenue",),
+)

@@ -1,0 +1,6 @@
+-- Every region that is listed or in use.
+-- Grain: one row per region.
+--
+-- region_id: The region's code.
+-- region: The region's name, or else its code.
+{{ code_dimension('regions', 'region') }}

@@ -1,0 +1,6 @@
+-- Every tariff that is listed or in use.
+-- Grain: one row per tariff.
+--
+-- tariff_id: The tariff's code.
+-- tariff: The tariff's name, or else its code.
+{{ code_dimension('tariffs', 'tariff') }}

@@ -1,0 +1,25 @@
+-- Every row of these days is repeated, and each copy is counted. Was an export saved twice?
+-- severity: warn
+with copies as (
+    select 'sales' as source, outlet, paid_at::date as day, count(*) as row_count
+    from {{ source('sales') }}
+    where amount <> 0
+    group by outlet, paid_at, amount, card_id
+    union all
+    select 'stock_issues', outlet, day, count(*)
+    from {{ source('stock_issues') }}
+    where amount <> 0
+    group by outlet, day, amount, category
+)
+
+-- Two equal payments are common. A whole day in equal multiples is not.
+select
+    source,
+    outlet,
+    day,
+    list_reduce(list(distinct row_count), lambda a, b: gcd(a, b)) as copies_of_each_row,
+from copies
+where day <= {{ as_of }}
+group by source, outlet, day
+having copies_of_each_row > 1
+order by all
