@@ -8,13 +8,13 @@
 {% set BILL_COLUMNS = ['region_id', 'kwh_per_month', 'first_month', 'is_period_inferred'] %}
 
 {# One row for each code of a tariff or region that is listed or in use. #}
-{% macro code_dimension(source_name, kind) -%}
+{% macro code_dimension(source_name, kind, attributes) -%}
 {% set code = kind ~ '_id' %}
 with listed as (
     select
         {{ code | identifier }},
         max(name) as {{ kind | identifier }},
-        {{ extra_attributes(source_name, kind, [kind], merged=true) }}
+        {{ attributes }}
     from {{ source(source_name) }}
     where {{ code | identifier }} is not null
     group by {{ code | identifier }}

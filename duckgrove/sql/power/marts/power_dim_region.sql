@@ -3,4 +3,5 @@
 --
 -- region_id: The region's code.
 -- region: The region's name, or else its code.
-{{ code_dimension('regions', 'region') }}
+{% set attributes = extra_attributes('regions', 'region', ['region'], merged=true) -%}
+{{ code_dimension('regions', 'region', attributes) }}

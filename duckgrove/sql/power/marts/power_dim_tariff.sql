@@ -3,4 +3,5 @@
 --
 -- tariff_id: The tariff's code.
 -- tariff: The tariff's name, or else its code.
-{{ code_dimension('tariffs', 'tariff') }}
+{% set attributes = extra_attributes('tariffs', 'tariff', ['tariff'], merged=true) -%}
+{{ code_dimension('tariffs', 'tariff', attributes) }}
