@@ -7,7 +7,7 @@ import duckdb
 
 from duckgrove.udf.family import Family
 
-FAMILIES: tuple[str, ...] = ("reader",)
+FAMILIES = ("binning", "models", "reader")
 
 
 def connect(

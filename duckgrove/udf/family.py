@@ -25,3 +25,8 @@ class Family:
 
     udfs: Sequence[Udf]
     macros: Path
+
+
+def records(fields: dict[str, str]) -> str:
+    """Return the SQL type of a list of structs with these fields."""
+    return "struct(" + ", ".join(f'"{name}" {kind}' for name, kind in fields.items()) + ")[]"

@@ -1,0 +1,1 @@
+"""Putting numbers into bins."""

@@ -1,0 +1,81 @@
+"""`discretize`, which is window functions alone, so that it spills and keeps the value's type."""
+
+from pathlib import Path
+
+from duckgrove.errors import unknown
+from duckgrove.udf import planning
+from duckgrove.udf.family import Family, Udf
+from duckgrove.udf.quoting import identifier
+
+MAX_BINS = 10_000
+_ADDED = ["bin", "bin_low", "bin_high"]
+
+
+def plan_discretize(
+    data: object, value: object, bins: object, method: object, group_by: object
+) -> str:
+    count = planning.whole_number("bins", bins, 1, MAX_BINS)
+    chosen = planning.name("method", method, "a method").lower()
+    if chosen not in _METHODS:
+        raise unknown("method", chosen, _METHODS)
+    column = identifier(planning.name("value", value))
+    keys = ", ".join(map(identifier, planning.names("group_by", group_by))) or "null"
+    inner = [*_ADDED, "_grove_value", "_grove_group", "_grove_place", "_grove_bin"]
+    # Binning distinct values, and joining them back, keeps wide rows out of the sorts.
+    return f"""
+        with _grove_rows as (
+            select *, if(isfinite({column}), {column}, null) as _grove_value,
+                row({keys}) as _grove_group, row_number() over () as _grove_place
+            from {planning.relation("data", data)}
+        ),
+        _grove_values as (
+            select _grove_group, _grove_value, count(*) as _grove_count
+            from _grove_rows where _grove_value is not null group by all
+        ),
+        _grove_bins as (
+            select _grove_group, _grove_value, {{'bin': bin::integer, 'bin_low': bin_low,
+                'bin_high': bin_high}} as _grove_bin
+            from ({_METHODS[chosen].format(bins=count)})
+        )
+        select {planning.columns_except(inner)}, unnest(_grove_bin)
+        from _grove_rows left join _grove_bins using (_grove_group, _grove_value)
+        order by _grove_place
+    """
+
+
+# A run of equal values goes whole to the bin that its middle falls in.
+_QUANTILE = """
+    select *, min(_grove_value) over same_bin as bin_low, max(_grove_value) over same_bin as bin_high
+    from (
+        select *, dense_rank() over (partition by _grove_group order by slot) as bin
+        from (
+            select *, if(
+                count(*) over everything <= {bins},
+                row_number() over rising,
+                (2 * sum(_grove_count) over rising - _grove_count) * {bins}
+                    // (2 * sum(_grove_count) over everything)
+            ) as slot
+            from _grove_values
+            window everything as (partition by _grove_group),
+                rising as (partition by _grove_group order by _grove_value)
+        )
+    )
+    window same_bin as (partition by _grove_group, bin)
+"""
+_WIDTH = """
+    select *, lowest + span * (bin - 1) / {bins} as bin_low, lowest + span * bin / {bins} as bin_high
+    from (
+        select *, least({bins}, 1 + if(
+            span = 0, 0, floor(round((_grove_value - lowest) * {bins} / span, 9))
+        )) as bin
+        from (
+            select *, min(_grove_value::double) over everything as lowest,
+                max(_grove_value::double) over everything - lowest as span
+            from _grove_values
+            window everything as (partition by _grove_group)
+        )
+    )
+"""
+_METHODS = {"quantile": _QUANTILE, "width": _WIDTH}
+
+FAMILY = Family([Udf(plan_discretize, planner=True)], Path(__file__).with_name("macros.sql"))

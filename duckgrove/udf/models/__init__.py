@@ -1,0 +1,1 @@
+"""Training, scoring and explaining models that are kept as rows."""

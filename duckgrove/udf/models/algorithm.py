@@ -1,0 +1,95 @@
+"""What an algorithm provides, and the registry of algorithms."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, ClassVar, NamedTuple, TypeAlias
+
+from pydantic import Field
+
+from duckgrove.errors import GroveError, unknown
+from duckgrove.udf.arrays import Array, Floats, Ints
+from duckgrove.udf.models.model import Feature, Model
+from duckgrove.udf.options import Options
+
+# A new algorithm is a module that defines ALGORITHM, and a line here.
+REGISTRY = {
+    "classifier": {
+        "id3": "trees.id3",
+    },
+}
+
+NO_RULE = 0
+SEVERAL_BRANCHES = -1
+UNSEEN = float("-inf")
+
+Record: TypeAlias = dict[str, Any]
+
+
+class TrainingOptions(Options):
+    categorical: list[str] = Field(
+        [], description="Numbers or enums to treat as unordered categories, such as a region code."
+    )
+
+
+@dataclass(frozen=True)
+class Examples:
+    """One group's training rows.
+
+    `inputs` is rows by features: a number, or a category's code, with NaN where it is missing.
+    `target` is a class's code, or a number.
+    """
+
+    inputs: Floats
+    target: Array
+    features: tuple[Feature, ...]
+    classes: tuple[str, ...]
+    threads: int = 1
+
+
+class Scores(NamedTuple):
+    """For each row: a value per class (or one number), the class chosen, and the rule behind it."""
+
+    values: Floats
+    choice: Ints
+    rule: Ints
+
+
+# Takes inputs as in `Examples`, with UNSEEN for a new category, and the model for each row.
+Scorer: TypeAlias = Callable[[Floats, Ints], Scores]
+
+
+class Algorithm:
+    """Arrays in, arrays out. An algorithm overrides the explanations that it can give."""
+
+    options: ClassVar[type[TrainingOptions]]
+    has_rules: ClassVar[bool] = False
+
+    def fit(self, examples: Examples, options: Any) -> dict[str, Array]:
+        """Learn a model. The order of the rows must not matter."""
+        raise NotImplementedError
+
+    def scorer(self, models: Sequence[Model]) -> Scorer:
+        """Prepare to score rows by any of these models, refusing arrays that are damaged."""
+        raise NotImplementedError
+
+    def importance(self, model: Model) -> Floats:
+        """Return a weight for each feature, on any scale."""
+        raise NotImplementedError
+
+    def rules(self, model: Model) -> Iterable[Record]:
+        raise GroveError(f"A model of '{model.algorithm}' has no rules. Try `importance`.")
+
+    def tree_nodes(self, model: Model) -> Iterable[Record]:
+        raise GroveError(f"A model of '{model.algorithm}' has no tree. Try `importance`.")
+
+    def sql(self, model: Model) -> str:
+        """Return an expression for the prediction: a number, or a class as text."""
+        raise GroveError(f"A model of '{model.algorithm}' has no SQL form. Use `predict`.")
+
+
+def find_algorithm(task: str, name: str) -> Algorithm:
+    """Import an algorithm on first use."""
+    if name not in REGISTRY[task]:
+        raise unknown("algorithm", name, REGISTRY[task])
+    return import_module(f"duckgrove.udf.{REGISTRY[task][name]}").ALGORITHM

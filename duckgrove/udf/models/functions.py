@@ -1,0 +1,99 @@
+"""The UDFs behind the model functions. Each imports what it needs when it first runs."""
+
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from duckgrove.errors import GroveError
+from duckgrove.udf import cache
+from duckgrove.udf.family import Family, Udf, records
+from duckgrove.udf.models import plans
+from duckgrove.udf.rows import Rows, one_list
+
+
+def train(rows: pa.Array, schema: pa.Array, request: pa.Array, threads: pa.Array) -> pa.Array:
+    from duckgrove.udf.models import training
+    from duckgrove.udf.models.request import Request
+
+    wanted = Request.model_validate_json(request[0].as_py())
+    return one_list(training.train(Rows.whole(rows, schema), wanted, threads[0].as_py()))
+
+
+def load(data: pa.Array, versions: pa.Array) -> pa.Array:
+    from duckgrove.udf.models.model import Model
+    from duckgrove.udf.models.scoring import ModelSet
+
+    if not data[0].is_valid:
+        raise GroveError("`model` has no rows.")
+    stored = list(zip(data[0].as_py(), versions[0].as_py(), strict=True))
+    if any(version is None for _, version in stored):
+        raise GroveError("`model` must hold model rows, as a train_ function returns them.")
+    contents = (part for blob, version in stored for part in (blob or b"", str(version).encode()))
+    key = cache.remember(contents, lambda: ModelSet([Model.from_bytes(*row) for row in stored]))
+    return pa.array([key])
+
+
+def predict(key: pa.Array, rows: pa.Array) -> pa.Array:
+    return _models(key).predict(Rows(rows))
+
+
+def class_probabilities(key: pa.Array, rows: pa.Array) -> pa.Array:
+    return _models(key).class_probabilities(Rows(rows))
+
+
+def evaluate(key: pa.Array, rows: pa.Array, schema: pa.Array) -> pa.Array:
+    from duckgrove.udf.models import evaluation
+
+    return one_list(evaluation.evaluate(_models(key), Rows.whole(rows, schema)))
+
+
+def confusion(key: pa.Array, rows: pa.Array, schema: pa.Array) -> pa.Array:
+    from duckgrove.udf.models import evaluation
+
+    return one_list(evaluation.confusion(_models(key), Rows.whole(rows, schema)))
+
+
+def rules(key: pa.Array) -> pa.Array:
+    return _explain(key, "rules")
+
+
+def tree_nodes(key: pa.Array) -> pa.Array:
+    return _explain(key, "tree_nodes")
+
+
+def importance(key: pa.Array) -> pa.Array:
+    return _explain(key, "importance")
+
+
+def model_sql(key: pa.Array) -> pa.Array:
+    return _explain(key, "model_sql")
+
+
+def _explain(key: pa.Array, view: str) -> pa.Array:
+    from duckgrove.udf.models.explaining import explain
+
+    return one_list(explain(_models(key), view))
+
+
+def _models(key: pa.Array) -> Any:
+    return cache.recall(key[0].as_py())
+
+
+FAMILY = Family(
+    udfs=[
+        Udf(plans.plan_training, planner=True),
+        Udf(plans.plan_predict, planner=True),
+        Udf(plans.plan_class_probabilities, planner=True),
+        Udf(plans.plan_report, planner=True),
+        Udf(train, records({"key": "varchar[]", **plans.SHOWN, "data": "blob"})),
+        Udf(load),
+        Udf(predict, records(plans.PREDICTED).removesuffix("[]")),
+        Udf(class_probabilities, records({"label": "varchar", "probability": "double"})),
+        *(
+            Udf(report, records({"model": "integer", **plans.REPORTS[report.__name__]}))
+            for report in (evaluate, confusion, rules, tree_nodes, importance, model_sql)
+        ),
+    ],
+    macros=Path(__file__).with_name("macros.sql"),
+)

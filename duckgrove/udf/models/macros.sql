@@ -1,0 +1,32 @@
+create or replace temp macro train_classifier(
+    data, target, algorithm := 'id3',
+    features := null, exclude := null, group_by := null, options := null
+) as table
+from query(_grove_plan_training({
+    'task': 'classifier', 'data': data, 'target': target, 'algorithm': algorithm,
+    'features': features, 'exclude': exclude, 'group_by': group_by, 'options': options
+}));
+
+create or replace temp macro predict(model, data) as table
+from query(_grove_plan_predict(model, data));
+
+create or replace temp macro class_probabilities(model, data) as table
+from query(_grove_plan_class_probabilities(model, data));
+
+create or replace temp macro evaluate(model, data) as table
+from query(_grove_plan_report('evaluate', model, data));
+
+create or replace temp macro confusion(model, data) as table
+from query(_grove_plan_report('confusion', model, data));
+
+create or replace temp macro rules(model) as table
+from query(_grove_plan_report('rules', model, null));
+
+create or replace temp macro tree_nodes(model) as table
+from query(_grove_plan_report('tree_nodes', model, null));
+
+create or replace temp macro importance(model) as table
+from query(_grove_plan_report('importance', model, null));
+
+create or replace temp macro model_sql(model) as table
+from query(_grove_plan_report('model_sql', model, null));

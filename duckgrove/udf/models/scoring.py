@@ -1,0 +1,185 @@
+"""Scoring rows with a table of models, each row by its own group's."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from duckgrove.errors import GroveError
+from duckgrove.udf.arrays import Flags, Floats, Ints
+from duckgrove.udf.models.algorithm import (
+    NO_RULE,
+    SEVERAL_BRANCHES,
+    UNSEEN,
+    Scorer,
+    Scores,
+    find_algorithm,
+)
+from duckgrove.udf.models.model import Model
+from duckgrove.udf.models.recoding import recode_for_models
+from duckgrove.udf.rows import Key, Rows, is_moment
+
+
+class Scored(NamedTuple):
+    """`group` is each row's model, and `which` the same but only if fitted; -1 is none."""
+
+    group: Ints
+    which: Ints
+    scores: Scores
+    unseen: Flags
+
+
+class ModelSet:
+    """The models of one model table."""
+
+    def __init__(self, models: Sequence[Model]) -> None:
+        self.models = models
+        self.fitted = [(index, model) for index, model in enumerate(models) if model.is_fitted]
+        self._is_fitted = np.array([model.is_fitted for model in models] + [False])
+        self._class_counts = np.array([len(model.classes) for model in models] + [0])
+        self._first_class = np.cumsum(self._class_counts) - self._class_counts
+        self._labels = pa.array([label for m in models for label in m.classes], pa.string())
+        self._layout = _Layout(models)
+        self._scorers = self._prepare_scorers()
+
+    def predict(self, rows: Rows) -> pa.Array:
+        scored = self.score(rows)
+        values, choice, rule = scored.scores
+        is_blank = scored.which < 0
+        label = pa.array(self._first_class[scored.which] + choice, mask=is_blank)
+        columns = {
+            "prediction": self._labels.take(label),
+            "probability": pa.array(values[np.arange(rows.count), choice], mask=is_blank),
+            "rule_id": pa.array(rule.astype(np.int32), mask=rule <= NO_RULE),
+            "note": self._notes(scored),
+        }
+        return pa.StructArray.from_arrays(list(columns.values()), list(columns))
+
+    def class_probabilities(self, rows: Rows) -> pa.Array:
+        """Return a list for each row: a struct for each class, or one of NULLs with no model."""
+        _, which, scores, _ = self.score(rows)
+        counts = np.maximum(self._class_counts[which], 1)
+        offsets = np.concatenate([[0], np.cumsum(counts)])
+        row = np.repeat(np.arange(rows.count), counts)
+        place, is_blank = np.arange(len(row)) - offsets[row], which[row] < 0
+        labels = self._labels.take(pa.array(self._first_class[which[row]] + place, mask=is_blank))
+        chances = pa.array(scores.values[row, place], mask=is_blank)
+        structs = pa.StructArray.from_arrays([labels, chances], ["label", "probability"])
+        return pa.LargeListArray.from_arrays(offsets, structs)
+
+    def score(self, rows: Rows) -> Scored:
+        keys = self.models[0].group_by
+        rows.require([*keys, *self._layout.names], "The model")
+        row_group, row_keys = rows.groups(keys)
+        group = np.array([self._by_key.get(key, -1) for key in row_keys])[row_group]
+        which = np.where(self._is_fitted[group], group, -1)
+        inputs, unseen = self._layout.encode(rows, which)
+        return Scored(group, which, self._run(inputs, which), unseen)
+
+    def _run(self, inputs: Floats, which: Ints) -> Scores:
+        if len(self._scorers) == 1 and (which >= 0).all():
+            scorer, place = self._scorers[0]
+            return scorer(inputs, place[which])
+        count, width = len(which), max(1, self._class_counts.max())
+        scores = Scores(np.zeros((count, width)), np.zeros(count, int), np.zeros(count, int))
+        for scorer, place in self._scorers:
+            rows = np.flatnonzero(place[which] >= 0)
+            if len(rows):
+                part = scorer(inputs[rows], place[which[rows]])
+                scores.values[rows, : part.values.shape[1]] = part.values
+                scores.choice[rows], scores.rule[rows] = part.choice, part.rule
+        return scores
+
+    def _prepare_scorers(self) -> list[tuple[Scorer, Ints]]:
+        """Return a scorer for each algorithm, with each model's place in it (-1 if none)."""
+        scorers = []
+        for kind in sorted({(model.task, model.algorithm) for _, model in self.fitted}):
+            members = [index for index, m in self.fitted if (m.task, m.algorithm) == kind]
+            place = np.full(len(self.models) + 1, -1)
+            place[members] = np.arange(len(members))
+            scorers.append((find_algorithm(*kind).scorer([self.models[i] for i in members]), place))
+        return scorers
+
+    @cached_property
+    def _by_key(self) -> dict[Key, int]:
+        by_key = {model.key: index for index, model in enumerate(self.models)}
+        if len(by_key) < len(self.models) or len({m.group_by for m in self.models}) > 1:
+            raise GroveError(
+                "`model` has more than one model for the same rows. "
+                "Choose one, as in '(from models where ...)'."
+            )
+        return by_key
+
+    def _notes(self, scored: Scored) -> pa.Array:
+        is_spread = scored.scores.rule == SEVERAL_BRANCHES
+        flagged = np.flatnonzero((scored.which < 0) | is_spread | scored.unseen.any(axis=1))
+        if not len(flagged):
+            return pa.nulls(len(is_spread), pa.string())
+        # Few rows differ in their note, so each is worded once.
+        unfitted = np.where(scored.which < 0, scored.group, -2)[flagged]
+        causes = np.column_stack([unfitted, is_spread[flagged], scored.unseen[flagged]])
+        as_bytes = pa.Array.from_buffers(
+            pa.binary(causes[0].nbytes), len(causes), [None, pa.py_buffer(causes.tobytes())]
+        ).dictionary_encode()
+        texts = [self._note(np.frombuffer(c, np.int64)) for c in as_bytes.dictionary.to_pylist()]
+        note = np.full(len(is_spread), -1)
+        note[flagged] = as_bytes.indices.to_numpy()
+        return pa.array(texts).take(pa.array(note, mask=note < 0))
+
+    def _note(self, cause: Ints) -> str:
+        if cause[0] == -1:
+            return "no model for this group"
+        if cause[0] >= 0:
+            return f"this group's model was not fitted ({self.models[cause[0]].status})"
+        unseen = [self._layout.names[column] for column in np.flatnonzero(cause[2:])]
+        notes = [f"unseen category in {', '.join(unseen)}"] if unseen else []
+        if cause[1]:
+            notes.append("a missing value sent this row down several branches")
+        return "; ".join(notes)
+
+
+class _Layout:
+    """Where each model finds its features, so that a column is read once for all the groups."""
+
+    def __init__(self, models: Sequence[Model]) -> None:
+        self._columns: dict[tuple[str, bool], int] = {}
+        self._codes: list[dict[str, int]] = []
+        self._is_moment: dict[str, bool] = {}
+        width = max(len(model.features) for model in models)
+        self._slots = np.full((len(models), width, 3), -1)
+        entries: list[tuple[int, int, bool]] = []
+        for index, model in enumerate(models):
+            for place, feature in enumerate(model.features):
+                is_number = feature.kind == "number"
+                column = self._columns.setdefault((feature.name, is_number), len(self._columns))
+                if column == len(self._codes):
+                    self._codes.append({})
+                    self._is_moment[feature.name] = feature.type.startswith(("DATE", "TIME"))
+                codes, start, absent = self._codes[column], len(entries), set(feature.absent)
+                entries += sorted(
+                    (codes.setdefault(value, len(codes)), code, code not in absent)
+                    for code, value in enumerate(feature.values)
+                )
+                self._slots[index, place] = column, -1 if is_number else start, len(entries)
+        self._entries = np.array(entries, np.int64).reshape(-1, 3)
+        self.names = [name for name, _ in self._columns]
+
+    def encode(self, rows: Rows, which: Ints) -> tuple[Floats, Flags]:
+        table = np.empty((len(self.names), rows.count))
+        for (name, is_number), column in self._columns.items():
+            if is_number:
+                self._check_type(rows, name)
+                table[column] = rows.numbers(name)
+            else:
+                places, texts = rows.codes(name, in_order=False)
+                codes = self._codes[column]
+                table[column] = np.array([codes.get(t, UNSEEN) for t in texts] + [np.nan])[places]
+        return recode_for_models(table, which, self._slots, self._entries, UNSEEN)
+
+    def _check_type(self, rows: Rows, name: str) -> None:
+        column = rows[name]
+        if is_moment(column.type) != self._is_moment[name] and column.null_count < rows.count:
+            held = "dates or times" if self._is_moment[name] else "numbers"
+            raise GroveError(f"Column '{name}' held {held} in training. Cast it to match.")

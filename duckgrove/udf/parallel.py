@@ -1,0 +1,27 @@
+"""The one place where independent work is spread over cores."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from joblib import Parallel, delayed
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Enough batches to even out unequal items, and few enough that thousands of tiny ones stay cheap.
+_BATCHES_PER_THREAD = 16
+
+
+def spread(work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
+    """Return `work(item)` for each item, in order. Kernels must release the GIL to gain."""
+    if threads == 1 or len(items) <= 1:
+        return _run(work, items)
+    size = -(-len(items) // (threads * _BATCHES_PER_THREAD))
+    batches = Parallel(n_jobs=threads, prefer="threads")(
+        delayed(_run)(work, items[start : start + size]) for start in range(0, len(items), size)
+    )
+    return [result for batch in batches for result in batch]
+
+
+def _run(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    return [work(item) for item in items]

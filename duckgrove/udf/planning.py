@@ -1,0 +1,94 @@
+"""Pieces of the SQL that planners return. Inner names start with `_grove`, to catch no user's."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from duckgrove.errors import GroveError
+from duckgrove.udf.quoting import identifier, literal
+
+# A struct cannot be empty, so every struct of group keys has this field too.
+NO_KEY = "_grove_no_key"
+THREADS = "current_setting('threads')::integer"
+
+
+def relation(argument: str, value: object) -> str:
+    """Return SQL for a table, view, CTE, file or parenthesised query named by an argument."""
+    from duckgrove.udf.reader import is_data_file
+
+    source = name(argument, value, "a table, a file or a query in parentheses").strip()
+    if source.startswith("("):
+        return f"({source}\n)"
+    if source.split()[0].lower() in ("select", "from", "with") and " " in source:
+        raise GroveError(f"Put the query in `{argument}` in parentheses: '(select ...)'.")
+    path = Path(source)
+    # DuckDB's own guess at a text file can lose rows. Parquet needs no guessing.
+    if is_data_file(path) and path.suffix.lower() != ".parquet":
+        return f"read_table({literal(source)})"
+    return f"query_table({literal(source)})"
+
+
+def name(argument: str, value: object, meaning: str = "a column") -> str:
+    """Return an argument that must be one name."""
+    if not isinstance(value, str) or not value.strip():
+        raise GroveError(f"`{argument}` must name {meaning}, in single quotes; got {value!r}.")
+    return value
+
+
+def names(argument: str, value: object) -> list[str]:
+    """Return an argument that lists columns. One name alone will do, and NULL is none."""
+    listed = value if isinstance(value, list | tuple) else [] if value is None else [value]
+    return list({name(argument, item).lower(): item for item in listed}.values())
+
+
+def whole_number(argument: str, value: object, lowest: int, highest: int) -> int:
+    """Return an argument that must be a whole number in a range."""
+    if isinstance(value, bool) or not isinstance(value, int) or not lowest <= value <= highest:
+        raise GroveError(
+            f"`{argument}` must be a whole number from {lowest} to {highest:,}; got {value}."
+        )
+    return value
+
+
+def columns_except(dropped: Iterable[str]) -> str:
+    """Return a star expression without these columns, whether or not they are there."""
+    return f"columns(lambda _grove_name: lower(_grove_name) not in {_lowered(dropped)})"
+
+
+def columns_among(kept: Iterable[str]) -> str:
+    """Return a star expression for those of these columns that are there."""
+    return f"columns(lambda _grove_name: lower(_grove_name) in {_lowered(kept)})"
+
+
+def whole_table(source: str, columns: str = "*") -> str:
+    """Return two UDF arguments, for `Rows`: all the rows in one list, and the schema."""
+    return (
+        f"(select list(_grove_row) from (select {columns} from {source}) as _grove_row), "
+        f"(select list([column_name, column_type]) from (describe from {source}))"
+    )
+
+
+def typed_nulls(source: str, columns: Sequence[str]) -> str:
+    """Return a one-row relation whose columns have the types that they have in `source`.
+
+    A column that `source` lacks still binds, so that the UDF can name the nearest one.
+    """
+    nulls = ", ".join(f"null as {identifier(column)}" for column in [*columns, NO_KEY])
+    return f"((from {source} limit 0) union all by name (select {nulls}))"
+
+
+def typed_keys(keys: Sequence[str], texts: str, types: str) -> str:
+    """Return a struct of group keys, from a list of their texts and a `typed_nulls` relation."""
+    fields = {
+        key: f"cast_to_type({texts}[{place}], {types}.{identifier(key)})"
+        for place, key in enumerate(keys, 1)
+    }
+    return struct({**fields, NO_KEY: "null::boolean"})
+
+
+def struct(fields: dict[str, str]) -> str:
+    """Return a struct of named SQL expressions."""
+    return "{" + ", ".join(f"{literal(key)}: {sql}" for key, sql in fields.items()) + "}"
+
+
+def _lowered(listed: Iterable[str]) -> str:
+    return "(" + ", ".join(f"lower({literal(item)})" for item in listed) + ")"
