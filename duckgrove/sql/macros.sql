@@ -15,3 +15,11 @@
         {{ name | identifier }}
     {%- endif %}
 {%- endmacro %}
+
+{# Header lines for the columns that extra_attributes renames. A line break would end the comment. #}
+{% macro renamed_comments(source_name, prefix, taken) -%}
+{% set extras = extra_columns(source_name) | list -%}
+{% for name in extras if name | lower in taken | map('lower') and name.isprintable() -%}
+-- {{ free_name(name, prefix, taken + extras)[1:-1] }}: Your column {{ name }}, whose name was taken.
+{% endfor -%}
+{%- endmacro %}

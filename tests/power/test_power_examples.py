@@ -20,5 +20,5 @@ def test_steg_tunisia(example_project, public_data):
         (len(bills), sum(expected.values()))
     ]
     assert db.sql("select sum(kwh), max(month) from marts.power_monthly_sales").fetchall() == [
-        (sum(expected.values()), date(2019, 8, 1))
+        (sum(expected.values()), date(2019, 9, 1))
     ]

@@ -48,6 +48,8 @@ def test_untidy_files(build_project):
     def rows(query):
         return db.sql(query).fetchall()
 
+    assert not rows("from duckdb_columns() where schema_name = 'marts' and comment is null")
+
     def customers(columns):
         found = rows(f"select customer_id, {columns} from marts.power_customers")
         return {row[0]: row[1:] for row in found}
@@ -122,7 +124,8 @@ def test_payments_that_start_late_and_stray_dates_are_reported(build_project):
     db = build_project(
         {
             "raw/power_customers.csv": "customer_id\n1\n",
-            "raw/power_sales.csv": "customer_id,billed_on,kwh,amount\n1,2024-01-01,1,1\n",
+            "raw/power_sales.csv": "customer_id,billed_on,kwh,amount,years_ago\n"
+            "1,2024-01-01,1,1,9\n",
             "raw/power_payments.csv": "customer_id,paid_on,amount\n1,2026-01-01,1\n",
         }
     )

@@ -67,6 +67,8 @@ def test_untidy_files(build_project):
     def rows(query):
         return db.sql(query).fetchall()
 
+    assert not rows("from duckdb_columns() where schema_name = 'marts' and comment is null")
+
     def mart(columns):
         return rows(f"select {columns} from marts.daily_revenue order by day, outlet")
 

@@ -2,6 +2,7 @@
 -- Grain: one row per customer, those with no bills included.
 --
 -- customer_id: The customer's account; 'unknown' gathers bills and payments that name none.
+-- tariff_id: The listed tariff, or else that of the latest bill, or else 'unknown'.
 -- meters: Different meters ever billed; NULL if bills have no meter_id.
 -- bills: Different dates on which the customer was billed.
 -- first_billed_on: The date of the first bill.

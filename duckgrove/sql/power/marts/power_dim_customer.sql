@@ -5,6 +5,7 @@
 -- region_id: The customer's region, or 'unknown'.
 -- tariff_id: The listed tariff, or else that of the latest bill, or else 'unknown'.
 -- is_listed: False for a customer who is not in the customer file.
+{{ renamed_comments('power_customers', 'customer', CUSTOMER_COLUMNS) }}
 with listed as (
     select
         customer_id,

@@ -8,6 +8,7 @@
 -- first_month: The first day of the first month covered.
 -- kwh_per_month: kwh divided by months_covered.
 -- due_on: The last day for paying; by default, billed_on plus the payment_days setting.
+{{ renamed_comments('power_sales', 'bill', BILL_COLUMNS) }}
 with bills as (
     select
         coalesce(customer_id, 'unknown') as customer_id,

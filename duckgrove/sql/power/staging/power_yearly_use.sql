@@ -4,7 +4,13 @@
 -- years_ago: 0 for the last twelve months, 1 for the twelve before.
 -- kwh: The part of the bills that falls in the year, in kWh.
 -- months_billed: Months of the year that bills cover, each counted once however many meters ran.
-with bills as (
+with recent_bills as (
+    select customer_id, meter_id, billed_on, kwh, months_covered, first_month
+    from {{ ref('marts.power_sales') }}
+    where billed_on > {{ as_of }} - interval 25 month and kwh is not null
+),
+
+bills as (
     select
         customer_id,
         meter_id,
@@ -15,8 +21,8 @@ with bills as (
         -- The months of the year that the bill covers, counted back from 0 for its last.
         greatest(date_diff('month', billed_on, {{ as_of }}) - 12 * years_ago, 0) as newest,
         least(date_diff('month', first_month, {{ as_of }}) - 12 * years_ago, 11) as oldest,
-    from {{ ref('marts.power_sales') }}, (values (0), (1)) as years (years_ago)
-    where billed_on > {{ as_of }} - interval 25 month and kwh is not null and newest <= oldest
+    from recent_bills, (values (0), (1)) as years (years_ago)
+    where newest <= oldest
 ),
 
 readings as (

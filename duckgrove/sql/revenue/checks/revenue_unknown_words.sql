@@ -17,6 +17,6 @@ select
 from {{ source(source_name) }}
 group by {{ column | identifier }}
 -- Naming the count keeps this test after the grouping: once a word, not once a row.
-having if(count(*) > 0, word is not null and {{ meaning(column, settings[setting]) }} is null, false)
+having if(count({{ column | identifier }}) > 0, {{ meaning(column, settings[setting]) }} is null, false)
 {% endfor %}
 order by all

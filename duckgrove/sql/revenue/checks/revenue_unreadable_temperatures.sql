@@ -4,6 +4,6 @@
 {% if not loop.first %}union all{% endif %}
 select day, {{ column }} as column_name, {{ column | identifier }} as cell
 from {{ source('weather') }}
-where trim(cell) <> '' and list_count({{ temperatures(column) }}) = 0
+where trim({{ column | identifier }}) <> '' and list_count({{ temperatures(column) }}) = 0
 {% endfor %}
 order by all

@@ -6,7 +6,8 @@
 -- holiday_answer: 'yes' if any row says so, 'unknown' for a word not understood, 'no';
 --   NULL if blank.
 -- is_open: False if any row says so; NULL if the calendar does not say.
-{% set taken = DAILY_COLUMNS + extra_columns('weather') | list %}
+{% set taken = DAILY_COLUMNS + extra_columns('weather') | list -%}
+{{ renamed_comments('calendar', 'calendar', taken) }}
 with entries as (
     select
         day,

@@ -5,6 +5,7 @@
 -- night_condition: The sky by night, where the file gives both (晴/多云).
 -- high: The highest temperature, in the file's unit.
 -- low: The lowest temperature, in the file's unit.
+{{ renamed_comments('weather', 'weather', DAILY_COLUMNS) }}
 with readings as (
     select
         day,
