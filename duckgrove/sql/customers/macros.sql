@@ -103,23 +103,26 @@
     {% endfor %}
 {%- endmacro %}
 
-{# A rule's own rate counts for its rows, and its tree's for ten more, so a rule of three rows
-   promises neither 0% nor 100%. #}
+{# A rate from few rows is mixed with this many rows at a wider group's rate, so that a rule of three
+   rows promises neither 0% nor 100%. #}
 {% macro prior_rows() -%} 10 {%- endmacro %}
 
-{# What became of the buyers under each rule, from a CTE of scored outcomes. #}
-{% macro rule_outlook(scored) -%}
+{# What became of the buyers under each rule of `trees`, from a CTE of scored outcomes. A rule's rates
+   are drawn towards those of its siblings, which share all but its last condition, and theirs towards
+   the tree's. #}
+{% macro rule_outlook(scored, trees) -%}
     select
         tree_id,
         rule_id,
-        (rebuyers + {{ prior_rows() }} * sum(rebuyers) over tree / sum(buyers) over tree)
-            / (buyers + {{ prior_rows() }}) as rebuy_probability,
-        (
-            buyers * spent_next / spent
-            + {{ prior_rows() }} * sum(spent_next) over tree / sum(spent) over tree
-        ) / (buyers + {{ prior_rows() }}) as carry_over,
-        (spent_next / buyers)::decimal(18, 4) as mean_next_amount
-    from (
+        {{ steadied('rebuyers', 'buyers') }} as rebuy_probability,
+        {{ steadied('spent_next', 'spent') }} as carry_over,
+        coalesce(
+            spent_next / buyers,
+            sum(spent_next) over siblings / sum(buyers) over siblings,
+            sum(spent_next) over tree / sum(buyers) over tree
+        )::decimal(18, 4) as mean_next_amount
+    from (select tree_id, rule_id, terms[:-2] as parent from rules({{ trees | string_literal }}))
+    left join (
         select
             tree_id,
             rule_id,
@@ -128,10 +131,24 @@
             sum(amount) as spent,
             sum(next_amount) as spent_next
         from {{ scored | identifier }}
-        where rule_id is not null
         group by tree_id, rule_id
-    )
-    window tree as (partition by tree_id)
+    ) using (tree_id, rule_id)
+    window tree as (partition by tree_id), siblings as (partition by tree_id, parent)
+{%- endmacro %}
+
+{% macro steadied(part, whole) -%}
+    {%- set part, whole, prior = part | identifier, whole | identifier, prior_rows() -%}
+    (
+        coalesce(buyers * {{ part }} / {{ whole }}, 0)
+        + {{ prior }} * (
+            coalesce(
+                sum(buyers) over siblings
+                * (sum({{ part }}) over siblings / sum({{ whole }}) over siblings),
+                0
+            )
+            + {{ prior }} * (sum({{ part }}) over tree / sum({{ whole }}) over tree)
+        ) / (coalesce(sum(buyers) over siblings, 0) + {{ prior }})
+    ) / (coalesce(buyers, 0) + {{ prior }})
 {%- endmacro %}
 
 {# Each buyer's expected amount, from a CTE of buyers with their tree_id and their rule's carry_over.

@@ -19,7 +19,9 @@ earlier as (from scored where period in ({{ periods_known_at(1) }})),
 rated as (
     select scored.*, carry_over
     from scored
-    inner join ({{ rule_outlook('earlier') }}) using (tree_id, rule_id)
+    inner join (
+        {{ rule_outlook('earlier', ref('models.customer_backtest_tree')) }}
+    ) using (tree_id, rule_id)
     where period = 1
 ),
 

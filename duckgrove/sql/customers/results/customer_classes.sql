@@ -3,7 +3,7 @@
 --
 -- importance_rank: The buyer's place for the product, by expected amount; 1 is the most important.
 -- importance_tier: high for the product's top quarter by expected amount, low for its bottom two
---   fifths, else medium. With no expected amount, the latest amount decides.
+--   fifths, else medium. Where expected amounts are equal or blank, the latest amount decides.
 -- expected_amount: What the buyer is expected to spend on the product next period, allowing for the
 --   chance that they buy nothing.
 -- rule_id: The buyer's rule in results.customer_rules.
@@ -50,7 +50,7 @@ ranked as (
     left join (
         {{ expected_amounts('rated', ref('models.customer_trees')) }}
     ) using (product_id, customer_id)
-    window by_worth as (partition by product_id order by coalesce(expected_amount, amount) desc)
+    window by_worth as (partition by product_id order by expected_amount desc, amount desc)
 )
 
 select

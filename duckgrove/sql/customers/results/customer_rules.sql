@@ -52,7 +52,7 @@ select
             100 * rebuy_probability,
             mean_next_amount::double
         )
-    ) as description,
+    ) || if(row_count < 30, format(' (from only {} examples)', row_count), '') as description,
     if(mean_next_amount is null, null, {{ importance_tier() }}) as importance_tier,
     rebuy_probability,
     mean_next_amount as expected_amount,
@@ -71,4 +71,6 @@ left join (
 ) using (product_id)
 left join served using (rule_id)
 cross join {{ ref('staging.customer_target') }}
+-- A tree gathers its pruned branches into leftover rules, which matter only if a buyer falls there.
+where support >= {{ settings.min_support }} or served.current_buyers > 0
 order by is_used desc, tree_id, expected_amount desc, rule_id

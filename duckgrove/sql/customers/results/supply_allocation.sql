@@ -14,7 +14,12 @@ with claims as (
         importance_tier,
         classes.expected_amount,
         method,
-        if(method = 'pro_rata', amount, coalesce(classes.expected_amount, amount)) as weight,
+        case
+            when method = 'expected_amount'
+                and sum(classes.expected_amount) over (partition by product_id) > 0
+                then classes.expected_amount
+            else amount
+        end as weight,
         supply_quantity - round(supply_quantity * reserve_share)::bigint as units
     from {{ ref('results.customer_classes') }} as classes
     inner join {{ ref('staging.product_outlook') }} using (product_id)

@@ -35,13 +35,30 @@ phrases (feature, opening, closing, scale) as (
         ('amount_band', 'spend on the product is ', '', {{ scale('amount_band') }}),
         ('frequency', 'ordered it ', '', {{ scale('frequency') }}),
         ('recency', 'last ordered it ', '', {{ scale('recency') }}),
-        ('customer_size', 'is a ', ' customer overall', {{ scale('customer_size') }}),
+        ('customer_size', 'overall size is ', '', {{ scale('customer_size') }}),
         ('previous_period', '', ' it the period before', {{ scale('previous_period') }}),
         ('product_mix', 'product mix is ', '', ['mostly budget', 'mixed', 'mostly premium'])
+    union all
+    select 'region', 'region is ', '', list(distinct region order by region)
+    from {{ ref('staging.product_buyers') }}
+    having count(distinct region) <= 3
+),
+
+shorter_ways as (
+    select map {
+        '3 to 5 times or 6 or more times': '3 or more times',
+        'over 60 days ago or 31 to 60 days ago': 'over 30 days ago',
+        '31 to 60 days ago or in the last 30 days': 'in the last 60 days'
+    } as shorter
 ),
 
 terms as (
-    select tree_id, rule_id, unnest(terms, recursive := true), generate_subscripts(terms, 1) as place
+    select
+        tree_id,
+        rule_id,
+        condition,
+        unnest(terms, recursive := true),
+        generate_subscripts(terms, 1) as place
     from grown
 ),
 
@@ -52,18 +69,28 @@ worded as (
         place,
         -- "Otherwise" reads better as the values that it leaves.
         list_filter(scale, lambda step: (step in "values") = (operator = 'in')) as steps,
+        array_to_string(steps, ' or ') as listed_steps,
         replace(feature, '_', ' ') as subject,
         array_to_string("values", ' or ') as listed,
         case
             when operator = 'is null' then subject || ' is blank'
-            when len(steps) > 0 then opening || array_to_string(steps, ' or ') || closing
+            when len(steps) > 2 and steps = scale[-len(steps):] then opening || 'at least ' || steps[1]
+            when len(steps) > 2 and steps = scale[:len(steps)] then opening || 'at most ' || steps[-1]
+            when len(steps) > 0 then opening || coalesce(shorter[listed_steps], listed_steps) || closing
             when operator = 'in' then subject || ' is ' || listed
+            when len("values") = 0 then subject || ' is known'
             when operator = 'not in' then subject || ' is anything but ' || listed
             when operator = '<=' then subject || ' is at most ' || listed
             else subject || ' is over ' || listed
-        end as phrase
+        end || if(
+            operator not in ('is null', 'not in')
+                and contains(condition, '"' || feature || '" is null'),
+            ' (or blank)',
+            ''
+        ) as phrase
     from terms
     left join phrases using (feature)
+    cross join shorter_ways
 ),
 
 sentences as (
@@ -88,4 +115,4 @@ select
     mean_next_amount
 from grown
 left join sentences using (tree_id, rule_id)
-left join ({{ rule_outlook('scored') }}) using (tree_id, rule_id)
+left join ({{ rule_outlook('scored', ref('models.customer_trees')) }}) using (tree_id, rule_id)
