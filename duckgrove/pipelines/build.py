@@ -1,13 +1,15 @@
 """The build: bring every table up to date on a copy, check it, and swap it in."""
 
 import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 
-from duckgrove.errors import GroveError
+import duckdb
+
+from duckgrove.errors import GroveError, plain_message
 from duckgrove.pipelines.catalog import digest
 from duckgrove.pipelines.checks import check_result, stop_on_failure
 from duckgrove.pipelines.execution import run_step
@@ -33,7 +35,7 @@ def build(
     started = time.perf_counter()
     folder.mkdir(parents=True, exist_ok=True)
     outcome = Outcome(folder / WAREHOUSE_FILE)
-    with build_lock(folder), closing(Warehouse(folder)) as warehouse:
+    with _plain_errors(), build_lock(folder), closing(Warehouse(folder)) as warehouse:
         ledger = Ledger(warehouse, outcome, is_dry=False, is_full=full, on_progress=on_progress)
         _Walk(Project(folder), ledger, drop_missing).run(select)
         if warehouse.is_edited:
@@ -48,10 +50,19 @@ def status(folder: Path) -> Outcome:
     if not folder.is_dir():
         raise GroveError(f"There is no project at {folder}. Start one with init or build.")
     outcome = Outcome(folder / WAREHOUSE_FILE)
-    with closing(Warehouse(folder)) as warehouse:
+    with _plain_errors(), closing(Warehouse(folder)) as warehouse:
         ledger = Ledger(warehouse, outcome, is_dry=True, is_full=False, on_progress=print)
         _Walk(Project(folder), ledger, drop_missing=False).run(())
     return outcome
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """Report what DuckDB meets outside any step, such as a full disk, as a message."""
+    try:
+        yield
+    except duckdb.Error as error:
+        raise GroveError(plain_message(error)) from error
 
 
 class _Walk:
@@ -94,8 +105,9 @@ class _Walk:
     def _choose_data(self) -> None:
         project, ledger, outcome = self._project, self._ledger, self._outcome
         outcome.warnings += [
-            f"{project.relative(path)} was not loaded: it is not a kind of file that duckgrove reads."
+            f"{project.relative(path)} was not loaded: duckgrove does not read such files."
             for path in project.ignored
+            if path.stem.lower() != "readme"
         ]
         if not project.has_inputs and ledger.has_real_data:
             raise GroveError(

@@ -36,7 +36,7 @@ def list_macros(connection: DuckDBPyConnection) -> list[CatalogEntry]:
     """Return the macros stored in the warehouse."""
     rows = connection.execute(
         """select schema_name || '.' || function_name as name, null,
-            string_agg(parameters::varchar || ' ' || macro_definition, ' ' order by macro_definition)
+            list_sort(list(parameters::varchar || macro_definition))::varchar
         from duckdb_functions() where database_name = 'warehouse' and not internal group by name"""
     ).fetchall()
     return [CatalogEntry(*row) for row in rows]

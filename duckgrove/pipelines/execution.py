@@ -25,7 +25,7 @@ _PLAIN_TYPES = {"HUGEINT": "bigint", "UHUGEINT": "bigint", "BIGNUM": "bigint", '
 
 
 def run_step(node: Node, connection: duckdb.DuckDBPyConnection) -> Details:
-    """Create a step's table. An error names the step's file, and the line where DuckDB gives one."""
+    """Create a step's table. An error names the file, and the line if DuckDB gives one."""
     step = node.step
     create = f"create table {sql_name(step.table)} as "
     try:

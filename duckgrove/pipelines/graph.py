@@ -78,7 +78,7 @@ class Graph:
             names["as_of"] = self._as_of(application)
         else:
             for name in ("settings", "as_of"):
-                hint = f"'{name}' is an application's. Move the file to sql/<application>/{step.layer}/."
+                hint = f"To use '{name}', move the file to sql/<application>/{step.layer}/."
                 names[name] = jinja2.StrictUndefined(hint)
         text = read_text(step.path, step.label)
         try:

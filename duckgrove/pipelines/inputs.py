@@ -10,14 +10,22 @@ import duckdb
 
 from duckgrove.errors import GroveError, plain_message
 from duckgrove.pipelines.application import Application, Source
-from duckgrove.pipelines.catalog import digest, set_comments, sql_name
+from duckgrove.pipelines.catalog import column_types, digest, set_comments, sql_name
 from duckgrove.pipelines.ledger import Details, Ledger, Recipe
 from duckgrove.pipelines.mapping import create_source
 from duckgrove.pipelines.outcome import counted
-from duckgrove.pipelines.project import SETTINGS_FILE, Project, RawInput, SourceMapping, near_miss
+from duckgrove.pipelines.project import (
+    SETTINGS_FILE,
+    Project,
+    RawInput,
+    SourceMapping,
+    near_miss,
+    same_names,
+)
 from duckgrove.pipelines.reads import ReadFinder
 from duckgrove.pipelines.sample import write_sample
 from duckgrove.udf import reader
+from duckgrove.udf.quoting import identifier
 
 SAMPLE_ORIGIN = "the generated sample"
 
@@ -52,7 +60,7 @@ class Inputs:
             self._ensure_not_emptied(self._file_recipe(self._project.raw[name]))
 
     def prepare(self, application: Application) -> str | None:
-        """Bring an application's sources up to date. Return what it lacks, if it cannot be built."""
+        """Bring an application's sources up to date. If it cannot be built, return why."""
         if application.name not in self._lacks:
             self._lacks[application.name] = lacks = self._prepare(application)
             if lacks is not None:
@@ -110,7 +118,7 @@ class Inputs:
                 return None
             table, origin = f"raw.{raw.name}", self._project.relative(raw.path)
             self.load_raw(table)
-        recipe = self._recipe(source, sql_name(table), origin, mapping)
+        recipe = self._recipe(source, sql_name(table), origin, mapping, table)
         return replace(recipe, inputs={table: self._ledger.version(table)})
 
     def _query_recipe(self, source: Source, mapping: SourceMapping, query: str) -> Recipe:
@@ -134,14 +142,22 @@ class Inputs:
         return replace(recipe, make=make, inputs=inputs, is_volatile=reads.is_volatile)
 
     def _recipe(
-        self, source: Source, relation: str | None, origin: str, mapping: SourceMapping
+        self,
+        source: Source,
+        relation: str | None,
+        origin: str,
+        mapping: SourceMapping,
+        raw: str = "",
     ) -> Recipe:
+        options = self._project.read_options.get(raw.removeprefix("raw."))
         return Recipe(
             f"sources.{source.name}",
             origin,
             digest(origin, mapping.model_dump()),
             "its mapping changed",
-            lambda connection: create_source(connection, source, relation, origin, mapping.columns),
+            lambda connection: create_source(
+                connection, source, relation, origin, mapping.columns, options
+            ),
         )
 
     def _file_recipe(self, raw: RawInput) -> Recipe:
@@ -149,6 +165,7 @@ class Inputs:
         record = self._ledger.record(table)
         known = record.details["hashes"] if record else {}
         options = self._project.read_options.get(raw.name)
+        id_headers = self._project.id_headers(raw)
         files = [(self._project.relative(path), path, _signature(path)) for path in raw.files]
         hashes = {label: known.get(signature) or _hash(path) for label, path, signature in files}
         # A file written just now could change again within its clock's tick, and look the same.
@@ -159,6 +176,11 @@ class Inputs:
 
         def make(connection: duckdb.DuckDBPyConnection) -> Details:
             loaded = reader.load_table(connection, raw.path, sql_name(table), options)
+            if codes := _read_as_fractions(connection, table, id_headers):
+                # As numbers, the ids 1.1 and 1.10 would be one.
+                types = dict.fromkeys(codes, "id") | (options.types if options else {})
+                as_ids = (options or reader.ReadOptions()).model_copy(update={"types": types})
+                loaded = reader.load_table(connection, raw.path, sql_name(table), as_ids)
             set_comments(connection, table, f"The rows of {origin}.", {})
             for label, path, signature in files:
                 if _signature(path) != signature:
@@ -172,7 +194,7 @@ class Inputs:
             warning = f"{origin}: {left_out} left out; see meta.rejected_rows."
             return {"hashes": remembered, "warnings": [warning] if loaded.rejected else []}
 
-        definition = digest(hashes, options.model_dump() if options else None)
+        definition = digest(hashes, id_headers, options.model_dump() if options else None)
         return Recipe(table, origin, definition, f"{origin} or its options changed", make)
 
     def _load_sample(self, application: Application) -> None:
@@ -230,6 +252,22 @@ def one_query(sql: str) -> str:
     if len(statements) != 1 or statements[0].type.name not in ("SELECT", "MULTI"):
         raise GroveError("Write exactly one query (select ...). The build makes the table from it.")
     return sql
+
+
+def _read_as_fractions(
+    connection: duckdb.DuckDBPyConnection, table: str, headers: list[str]
+) -> list[str]:
+    """Return those of the headers whose column holds numbers that are not whole."""
+    types = column_types(connection, sql_name(table))
+    return [
+        name
+        for header in headers
+        for name in same_names(header, types)
+        if types[name].startswith(("DOUBLE", "DECIMAL"))
+        and connection.execute(
+            f"select 1 from {sql_name(table)} where {identifier(name)} % 1 <> 0 limit 1"
+        ).fetchall()
+    ]
 
 
 def _signature(path: Path) -> str:

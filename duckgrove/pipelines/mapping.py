@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from duckdb import DuckDBPyConnection
 
 from duckgrove.errors import GroveError, nearest, unknown
-from duckgrove.pipelines.application import Column, Source
+from duckgrove.pipelines.application import Source
 from duckgrove.pipelines.catalog import column_types, is_nested, set_comments
-from duckgrove.pipelines.conversion import SQL_TYPES, WORDING, converted, filled
 from duckgrove.pipelines.ledger import Details
 from duckgrove.pipelines.project import SETTINGS_FILE, near_miss, same_names
+from duckgrove.udf import reader
 from duckgrove.udf.quoting import identifier
+from duckgrove.udf.reader.options import ReadOptions
 
 
 def create_source(
@@ -19,20 +20,22 @@ def create_source(
     relation: str | None,
     origin: str,
     renames: Mapping[str, str],
+    options: ReadOptions | None,
 ) -> Details:
     """Create `sources.<name>` from a relation, or with no rows from none.
 
     The details list the optional columns that are `absent` or wholly blank, and the `extra` ones.
     """
+    from duckgrove.udf.reader.casts import SQL_TYPES  # An idle build needs no reader.
+
     label = f"Source '{source.name}' ({origin})"
     types = column_types(connection, relation) if relation else {}
     headers = _match_headers(source, list(types), renames, label) if relation else {}
-    selected = {
-        column.name: converted(identifier(header), types[header], column.kind)
-        if (header := headers.get(column.name))
-        else f"null::{SQL_TYPES[column.kind]}"
-        for column in source.columns
-    }
+    selected = {column.name: f"null::{SQL_TYPES[column.kind]}" for column in source.columns}
+    for column in source.columns:
+        if relation and (header := headers.get(column.name)):
+            value = reader.convert_column(connection, relation, header, column.kind, options, label)
+            selected[column.name] = value
     comments = {column.name: column.comment for column in source.columns}
     extra = _extra_columns(source, list(types), headers)
     for name, header in extra.items():
@@ -47,15 +50,9 @@ def create_source(
     connection.execute(f"create table {table} as select {columns} {rest}")
     set_comments(connection, table, source.comment, comments)
 
-    rows, *counts = connection.execute(
-        f"select count(*), count(columns(*)) from {table}"
-    ).fetchall()[0]
-    absent = []
-    for column, count in zip(source.columns, counts, strict=False):
-        if relation and count < rows and (header := headers.get(column.name)):
-            _require_converted(connection, relation, column, header, types[header], label)
-        if not count and not column.required:
-            absent.append(column.name)
+    [counts] = connection.execute(f"select count(columns(*)) from {table}").fetchall()
+    filled = dict(zip(selected, counts, strict=True))
+    absent = [c.name for c in source.columns if not c.required and not filled[c.name]]
     unused = [header for header in types if header not in headers.values()]
     warnings = [
         f"{label} has no column '{name}'. If '{similar}' is meant, {_remedy(source, name, similar)}"
@@ -110,33 +107,6 @@ def _extra_columns(source: Source, headers: list[str], matched: dict[str, str]) 
     return extra
 
 
-def _require_converted(
-    connection: DuckDBPyConnection,
-    relation: str,
-    column: Column,
-    header: str,
-    sql_type: str,
-    label: str,
-) -> None:
-    value = identifier(header)
-    failures = connection.execute(
-        f"""select {value}::varchar as _grove_value, sum(count(*)) over () from {relation}
-        where {filled(value, sql_type)} is not null
-            and {converted(value, sql_type, column.kind)} is null
-        group by _grove_value order by regexp_matches(_grove_value, '^[-\\d.,/: ]+$'), _grove_value
-        limit 5"""
-    ).fetchall()
-    if failures:
-        count = failures[0][1]
-        named = "" if header == column.name else f" (header '{header}')"
-        raise GroveError(
-            f"{label}, column '{column.name}'{named}: "
-            f"{count:,} {'value is' if count == 1 else 'values are'} not {WORDING[column.kind]}: "
-            f"{', '.join(repr(text[:60]) for text, _ in failures)}"
-            f"{', ...' if count > len(failures) else ''}.\n"
-            f"Mend the file, or convert the column with a query in {SETTINGS_FILE}."
-        )
-
-
 def _remedy(source: Source, column: str, header: str) -> str:
-    return f'set columns = {{ {column} = "{header}" }} under [sources.{source.name}] in {SETTINGS_FILE}.'
+    setting = f'columns = {{ {column} = "{header}" }}'
+    return f"set {setting} under [sources.{source.name}] in {SETTINGS_FILE}."

@@ -13,7 +13,7 @@ FORMAT_VERSION = 1
 _BUILD = ("build_id", "integer", "The build, counted from 1.")
 _TABLE = ("table_name", "varchar", "The table, as schema.name.")
 _ROWS = ("row_count", "bigint", "Rows in the table.")
-_TABLES = {
+_TABLES: dict[str, tuple[str, *tuple[tuple[str, str, str], ...]]] = {
     "builds": (
         "One row per build that changed the warehouse.",
         _BUILD,

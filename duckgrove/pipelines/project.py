@@ -73,6 +73,18 @@ class Project:
             raise self._clash(*(self.raw[spelling].path for spelling in spellings[:2]))
         return self.raw[spellings[0]] if spellings else None
 
+    def id_headers(self, raw: RawInput) -> list[str]:
+        """Return the headers from which sources take ids in this input."""
+        return [
+            mapping.columns.get(column.name, column.name)
+            for application in self.applications.values()
+            for source in application.sources
+            if (mapping := self.mappings.get(source.name, SourceMapping())).query is None
+            and self.find_raw(mapping.file or source.name) == raw
+            for column in source.columns
+            if column.kind == "id"
+        ]
+
     def relative(self, path: Path) -> str:
         """Return a path as the user knows it."""
         inside = path.is_relative_to(self.folder)

@@ -1,0 +1,56 @@
+import re
+import subprocess
+import sys
+
+from duckgrove.pipelines.project import Project
+
+
+def imported_by(*words):
+    command = [sys.executable, "-X", "importtime", "-m", "duckgrove", *map(str, words)]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    return set(re.findall(r"\| +(\w+)$", log, re.MULTILINE))
+
+
+def test_help_and_an_idle_build_import_nothing_heavy(build_project):
+    assert imported_by("--help") & {"click", "duckdb", "pydantic", "rich"} == {"click"}
+    build_project({"raw/a.csv": "x\n1\n", "sql/marts/b.sql": "from {{ ref('a') }}"})
+    idle = imported_by("build", "--project", build_project.folder)
+    assert idle & {"duckdb", "numba", "pandas", "scipy", "sklearn"} == {"duckdb"}
+
+
+def test_init_writes_the_true_defaults_and_keeps_what_is_there(build_project, run):
+    run("init")
+    folder = build_project.folder
+    assert (folder / "templates/sales.csv").read_text().startswith("paid_at,amount")
+    project = Project(folder)
+    assert not project.has_inputs
+    path = folder / "duckgrove.toml"
+    commented = path.read_text(encoding="utf-8")
+    edited, count = re.subn(r"(?m)^# (?=\S+ = )", "", commented)
+    assert count > 5
+    path.write_text(edited, encoding="utf-8")
+    run("init")
+    assert path.read_text(encoding="utf-8") == edited
+    assert Project(folder).settings == project.settings
+
+
+def test_build_and_status_say_what_happened_and_what_is_stale(shop, run):
+    assert "has not been built" in run("status").output
+    summary = run("build").output
+    for part in ("Built 4 tables", "data is old: it ends on 2020-01-09", "marts.total  1 row"):
+        assert part in summary
+    assert "Stale" not in run("status").output
+    shop.write({"raw/till.csv": "paid_on,amount\n2020-01-01,1\n"})
+    assert re.search(r"marts.total +sources.till changed", run("status").output)
+    assert "Did you mean 'total'" in run("build", "--select", "totl").output
+
+
+def test_sql_writes_only_when_told_to(shop, run):
+    assert "Run build first" in run("sql", "from marts.total").output
+    assert "--write" in run("sql", "create table t as select 1").output
+    shop()
+    refused = run("sql", "delete from marts.total")
+    assert (refused.exit_code, "add --write" in refused.output) == (1, True)
+    assert run("sql", "--write", "create table t as select '=1' as a, -2 as b").exit_code == 0
+    assert run("sql", "--csv", "from t").output == "a,b\n'=1,-2\n"
+    assert "-2" in run("sql", "from t").output
