@@ -36,11 +36,11 @@ def build(
     folder.mkdir(parents=True, exist_ok=True)
     outcome = Outcome(folder / WAREHOUSE_FILE)
     with _plain_errors(), build_lock(folder), closing(Warehouse(folder)) as warehouse:
+        warehouse.path.with_name(FAILED_CHECKS_FILE).unlink(missing_ok=True)
         ledger = Ledger(warehouse, outcome, is_dry=False, is_full=full, on_progress=on_progress)
         _Walk(Project(folder), ledger, drop_missing).run(select)
         if warehouse.is_edited:
             ledger.publish(select)
-        warehouse.path.with_name(FAILED_CHECKS_FILE).unlink(missing_ok=True)
     outcome.seconds = time.perf_counter() - started
     return outcome
 

@@ -79,7 +79,10 @@ class Inputs:
                 self._refuse_loss(f"Source '{name}' is gone: it came from {record.origin}")
         missing = [s.name for s in application.sources if s.required and not recipes[s.name]]
         if missing:
-            return self._word_missing(missing)
+            hint = next(filter(None, map(self._misnamed, missing)), None)
+            return f"raw/ has no {', '.join(missing)}" + (f". {hint}" if hint else "")
+        unfed = (name for name, recipe in recipes.items() if recipe is None)
+        self._ledger.outcome.warnings += filter(None, map(self._misnamed, unfed))
         for source in application.sources:
             recipe = recipes[source.name] or self._recipe(source, None, "no file", SourceMapping())
             self._ensure_not_emptied(recipe)
@@ -91,15 +94,16 @@ class Inputs:
                 return problem
         return None
 
-    def _word_missing(self, missing: list[str]) -> str:
+    def _misnamed(self, source: str) -> str | None:
+        """Point to a file that feeds no source, and is named almost like this one."""
         project = self._project
-        mapped = [mapping.file for mapping in project.mappings.values()]
-        spare = [name for name in project.raw if name not in [*project.application_of, *mapped]]
-        reason = f"raw/ has no {', '.join(missing)}"
-        for name in missing:
-            if similar := near_miss(name, spare):
-                return f'{reason} (to use {similar}, set file = "{similar}" under [sources.{name}])'
-        return reason
+        used = [*project.application_of, *(m.file for m in project.mappings.values() if m.file)]
+        spare = [raw for raw in project.raw.values() if raw not in map(project.find_raw, used)]
+        similar = near_miss(source, [raw.name for raw in spare])
+        return similar and (
+            f"If {project.relative(project.raw[similar].path)} holds {source}, rename it, or set "
+            f'file = "{similar}" under [sources.{source}] in {SETTINGS_FILE}.'
+        )
 
     def _source_recipe(self, source: Source) -> Recipe | None:
         mapping = self._project.mappings.get(source.name, SourceMapping())
@@ -122,7 +126,14 @@ class Inputs:
         return replace(recipe, inputs={table: self._ledger.version(table)})
 
     def _query_recipe(self, source: Source, mapping: SourceMapping, query: str) -> Recipe:
-        reads = self._finder.find(query, self.raw_tables)
+        place = f"{SETTINGS_FILE}, the query under [sources.{source.name}]"
+        later = [f"sources.{name}" for name in self._project.application_of]
+        later += [record.table for record in self._ledger.records]
+        reads = self._finder.find(query, dict.fromkeys(self.raw_tables + later))
+        for table in reads.tables:
+            if table.lower() not in map(str.lower, self.raw_tables):
+                raise GroveError(f"{place} reads {table}, which is not a file in raw/.")
+        reads.tables = [table for table in reads.tables if table in self.raw_tables]
         for table in reads.tables:
             self.load_raw(table)
         recipe = self._recipe(source, "_grove_query", f"its query in {SETTINGS_FILE}", mapping)
@@ -131,7 +142,6 @@ class Inputs:
             try:
                 connection.execute(f"create temp table _grove_query as {one_query(query)}")
             except (duckdb.Error, GroveError) as error:
-                place = f"{SETTINGS_FILE}, the query under [sources.{source.name}]"
                 message = plain_message(error).replace("create temp table _grove_query as ", "")
                 raise GroveError(f"{place}: {message}") from None
             details = recipe.make(connection)

@@ -222,7 +222,7 @@ class Ledger:
             details,
         )
         self.relations = list_relations(connection)
-        self.log("timings", recipe.table, rows, time.perf_counter() - started, reason)
+        self.log("timings", recipe.table, rows, round(time.perf_counter() - started, 3), reason)
 
     def _read(self) -> None:
         connection = self.warehouse.connection

@@ -22,6 +22,13 @@ def test_ids_that_look_like_one_number_stay_apart(shop):
     assert db.sql("select outlet from sources.till").fetchall() == [("1.1",), ("1.10",)]
 
 
+def test_a_slip_in_an_optional_file_or_header_is_pointed_out(shop):
+    shop({"raw/staf.csv": "heads\n1\n", "raw/till.csv": "paid_on,amount,outlets\n2020-01-01,1,a\n"})
+    warnings = " ".join(shop.outcome.warnings)
+    assert "raw/staf.csv holds staff" in warnings
+    assert 'outlet = "outlets"' in warnings
+
+
 def test_renames_and_queries(shop):
     renames = '[sources.till]\nfile = "my export.csv"\ncolumns = {paid_on = "日期", amount = "net"}'
     db = shop({"raw/my export.csv": "日期,Net,amount\n2020-01-01,7,9\n", TOML: renames})
@@ -36,13 +43,14 @@ def test_renames_and_queries(shop):
     [
         ({"raw/till.csv": "paid_on,amuont\n2020-01-01,1\n"}, "'till'.*'amount'.*nearest.*'amuont'"),
         ({"raw/till.csv": "paid_on,amount\n2020-01-01,1\n2020-01-01,ten\n"}, "amount.*'ten'"),
-        ({"raw/staff.csv": "heads\n2.7\n"}, "staff.*'2.7' is not a whole number"),
+        ({"raw/staff.csv": "heads\n2.75\n"}, "staff.*'2.75' is not a whole number"),
         ({"raw/till.csv": "paid_on,amount\n"}, "no rows"),
         ({"raw/till.parquet": pa.table({"a": [1]})}, "till.csv and raw/till.parquet"),
         ({TOML: "[shop]\nlable = 'x'"}, r"\[shop\].*Did you mean 'label'"),
         ({TOML: "[shop]\nas_of = 'soon'"}, "as_of = 'soon'"),
         ({TOML: "\n[shop"}, "duckgrove.toml"),
         ({TOML: "files = 1"}, "under a heading"),
+        ({TOML: "[sources.staff]\nquery = 'from sources.till'"}, "not a file in raw/"),
         ({TOML: "[sources.til]"}, "Did you mean 'till'"),
         ({TOML: "[sources.till]\nfile = 'tills'"}, "Unknown file 'tills'"),
         ({TOML: "[sources.till]\nquery = 'select nope from raw.till'"}, r"sources.till\].*nope"),
