@@ -4,6 +4,7 @@ import os
 from importlib import import_module
 
 import duckdb
+from duckdb.func import FunctionNullHandling, PythonUDFType
 
 from duckgrove.udf.family import Family
 
@@ -35,8 +36,8 @@ def register(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection
                     udf.function,
                     None,
                     connection.sqltype(udf.returns),
-                    type="native" if udf.planner else "arrow",
-                    null_handling="special",
+                    type=PythonUDFType.NATIVE if udf.planner else PythonUDFType.ARROW,
+                    null_handling=FunctionNullHandling.SPECIAL,
                     side_effects=not udf.planner,
                 )
         connection.execute(family.macros.read_text(encoding="utf-8"))

@@ -37,7 +37,8 @@ def name(argument: str, value: object, meaning: str = "a column") -> str:
 def names(argument: str, value: object) -> list[str]:
     """Return an argument that lists columns. One name alone will do, and NULL is none."""
     listed = value if isinstance(value, list | tuple) else [] if value is None else [value]
-    return list({name(argument, item).lower(): item for item in listed}.values())
+    checked = [name(argument, item) for item in listed]
+    return list({item.lower(): item for item in checked}.values())
 
 
 def whole_number(argument: str, value: object, lowest: int, highest: int) -> int:
@@ -72,8 +73,12 @@ def typed_nulls(source: str, columns: Sequence[str]) -> str:
 
     A column that `source` lacks still binds, so that the UDF can name the nearest one.
     """
-    nulls = ", ".join(f"null as {identifier(column)}" for column in [*columns, NO_KEY])
-    return f"((from {source} limit 0) union all by name (select {nulls}))"
+    quoted = [identifier(column) for column in [*columns, NO_KEY]]
+    return f"""(
+        select _grove_typed.* from (select {", ".join(f"'' as {name}" for name in quoted)})
+        left join lateral (select {", ".join(quoted)} from {source} where false) as _grove_typed
+            on true
+    )"""
 
 
 def typed_keys(keys: Sequence[str], texts: str, types: str) -> str:

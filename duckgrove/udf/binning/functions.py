@@ -45,7 +45,8 @@ def plan_discretize(
 
 # A run of equal values goes whole to the bin that its middle falls in.
 _QUANTILE = """
-    select *, min(_grove_value) over same_bin as bin_low, max(_grove_value) over same_bin as bin_high
+    select *, min(_grove_value) over same_bin as bin_low,
+        max(_grove_value) over same_bin as bin_high
     from (
         select *, dense_rank() over (partition by _grove_group order by slot) as bin
         from (
@@ -63,7 +64,8 @@ _QUANTILE = """
     window same_bin as (partition by _grove_group, bin)
 """
 _WIDTH = """
-    select *, lowest + span * (bin - 1) / {bins} as bin_low, lowest + span * bin / {bins} as bin_high
+    select *, lowest + span * (bin - 1) / {bins} as bin_low,
+        lowest + span * bin / {bins} as bin_high
     from (
         select *, least({bins}, 1 + if(
             span = 0, 0, floor(round((_grove_value - lowest) * {bins} / span, 9))

@@ -42,7 +42,7 @@ class Test:
         )
 
     def sql(self, guard_nan: bool = False) -> str:
-        """Return a condition. With `guard_nan` it takes NaN for missing even if training had none."""
+        """Return a condition. `guard_nan` takes NaN for missing even if training had none."""
         name = operand(self.feature, guard_nan)
         if self.feature.kind == "number":
             choices = [self._span_sql(name, span) for span in self.spans]

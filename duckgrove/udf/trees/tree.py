@@ -1,4 +1,4 @@
-"""The format of a classification tree: flat arrays, with the root first and parents before children."""
+"""The format of a classification tree: flat arrays, with parents before their children."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,5 +1,7 @@
 """Kernels that send rows down trees."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -29,11 +31,11 @@ def score_trees(
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _branch(node: Array, edges: Array, value: float) -> int:
+def _branch(node: Any, edges: Array, value: float) -> int:
     if np.isnan(value):
-        return node["missing"]
-    low = node["first_edge"]
-    end = high = low + node["edge_count"]
+        return node.missing
+    low = node.first_edge
+    end = high = low + node.edge_count
     while low < high:
         middle = (low + high) // 2
         if edges[middle].value < value:
@@ -41,6 +43,6 @@ def _branch(node: Array, edges: Array, value: float) -> int:
         else:
             high = middle
     # UNSEEN is infinite: a level that the model does not know has no place in an enum's order.
-    if low < end and (edges[low].value == value or (node["is_cut"] and not np.isinf(value))):
+    if low < end and (edges[low].value == value or (node.is_cut and not np.isinf(value))):
         return edges[low].branch
-    return node["other"]
+    return node.other
