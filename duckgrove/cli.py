@@ -29,6 +29,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # DuckDB's word for Ctrl-C.
+                raise click.Abort from None
+            raise
         except (GroveError, OSError) as error:
             raise click.ClickException(plain_message(error)) from None
 

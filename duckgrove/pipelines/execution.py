@@ -15,6 +15,7 @@ from duckgrove.pipelines.catalog import (
 )
 from duckgrove.pipelines.graph import Node
 from duckgrove.pipelines.inputs import one_query
+from duckgrove.pipelines.interrupts import run_interruptibly
 from duckgrove.pipelines.ledger import Details
 from duckgrove.pipelines.project import read_text
 from duckgrove.pipelines.steps import Step, parse_header
@@ -29,10 +30,8 @@ def run_step(node: Node, connection: duckdb.DuckDBPyConnection) -> Details:
     step = node.step
     create = f"create table {sql_name(step.table)} as "
     try:
-        connection.execute(create + one_query(node.sql))
+        run_interruptibly(connection, lambda: connection.execute(create + one_query(node.sql)))
     except (duckdb.Error, GroveError) as error:
-        if isinstance(error, duckdb.InterruptException):
-            raise KeyboardInterrupt from None
         raise _located(node, plain_message(error)) from None
     types = column_types(connection, sql_name(step.table))
     for column, sql_type in types.items():

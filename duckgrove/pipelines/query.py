@@ -9,6 +9,7 @@ from typing import Any, TextIO
 import duckdb
 
 from duckgrove.errors import GroveError, plain_message
+from duckgrove.pipelines.interrupts import run_interruptibly
 from duckgrove.pipelines.warehouse import FAILED_CHECKS_FILE, WAREHOUSE_FILE, open_database
 from duckgrove.udf.connection import register
 
@@ -34,9 +35,7 @@ def run_query(
             open_database(path, read_only=False).close()
         connection = register(stack.enter_context(open_database(path, read_only=not write)))
         try:
-            rows = connection.sql(sql)
-            if rows is not None:
-                (_print_csv if as_csv else _print_table)(rows, out)
+            run_interruptibly(connection, lambda: _print(connection.sql(sql), out, as_csv))
         except duckdb.Error as error:
             message = plain_message(error)
             if "read-only mode" in message:
@@ -44,6 +43,11 @@ def run_query(
             elif is_unbuilt and message.startswith("Catalog Error"):
                 message += f"\nThere is no warehouse in {folder} yet. Run build first."
             raise GroveError(message) from None
+
+
+def _print(rows: duckdb.DuckDBPyRelation | None, out: TextIO, as_csv: bool) -> None:
+    if rows is not None:
+        (_print_csv if as_csv else _print_table)(rows, out)
 
 
 def _print_table(rows: duckdb.DuckDBPyRelation, out: TextIO) -> None:

@@ -1,6 +1,10 @@
 import re
+import signal
 import subprocess
 import sys
+import threading
+
+import pytest
 
 from duckgrove.pipelines.project import Project
 
@@ -43,6 +47,23 @@ def test_build_and_status_say_what_happened_and_what_is_stale(shop, run):
     shop.write({"raw/till.csv": "paid_on,amount\n2020-01-01,1\n"})
     assert re.search(r"marts.total +sources.till changed", run("status").output)
     assert "Did you mean 'total'" in run("build", "--select", "totl").output
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_stops_a_long_step_and_leaves_nothing_behind(shop):
+    def press_soon(table):
+        if table == "marts.slow":
+            target = (threading.main_thread().ident, signal.SIGINT)
+            threading.Timer(0.3, signal.pthread_kill, target).start()
+
+    slow = "select count(*) as n from range(100000000000) where hash(range) = 1"
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises((KeyboardInterrupt, RuntimeError)):
+            shop({"sql/marts/slow.sql": slow}, on_progress=press_soon)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert not [*shop.folder.glob(".build-*"), *shop.folder.glob("*.duckdb")]
 
 
 def test_sql_writes_only_when_told_to(shop, run):
