@@ -30,6 +30,8 @@ _NOT_A_DATE = re.compile(
     r"(?i:(?<![a-z])(id|no|nr|num|key|sku)$|code|number|nummer|amount|total|price|revenue)"
     r"|[a-z](Id|ID|No)$|[号码额]"
 )
+# Under such a header, 45352 is one.
+_A_DATE = re.compile(r"(?i:(?<![a-z])(?<!to.)date(?![a-z])|datum|_at$)|[a-z](?<!To)Date|日期|일자")
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,9 @@ def convert_inferred(shares: Sequence[TextColumn], options: ReadOptions) -> list
         if traits & Trait.ZONE and not traits & Trait.NO_ZONE and options.timezone is None:
             sql_type = "timestamptz"
         return [_date(share, sql_type, options) for share in shares]
+    if not traits & Trait.NOT_SERIAL and _A_DATE.search(shares[0].name):
+        has_times = traits & (Trait.CLOCK | Trait.ZONE | Trait.CENTS | Trait.MILLS | Trait.FLOAT)
+        return [_date(share, "timestamp" if has_times else "date", options) for share in shares]
     if is_number:
         marks = [_decimal_mark(share, options) for share in shares]
         for share, mark in zip(shares, marks, strict=True):
@@ -116,7 +121,7 @@ def _number_type(traits: Trait) -> str:
     if traits & Trait.FLOAT:
         return "double"
     if not traits & (Trait.CENTS | Trait.MILLS):
-        return "decimal(38, 0)" if traits & Trait.LONG and traits & _MARKS else "bigint"
+        return "bigint"
     return f"decimal({38 if traits & Trait.LONG else 18}, {4 if traits & Trait.MILLS else 2})"
 
 
@@ -193,9 +198,12 @@ def _date(column: TextColumn, sql_type: str, options: ReadOptions) -> str:
     if traits & Trait.NOT_DATE:
         # Told that these are dates, take a month for its first day and 45352 for Excel's count.
         month = literal(r"^((?:19|20)\d\d)[-/年]?(\d\d|\d)月?$")
-        serial = matches("_n", r"[2-6]\d{4}(\.\d+)?")
+        serial = matches("_n", spellings.SERIAL)
         days = "timestamp '1899-12-30' + to_seconds(round(try_cast(_n as double) * 86400))"
-        text = rf"case when {serial} then ({days})::varchar when length(_n) > 5 then regexp_replace(_n, {month}, '\1-\2-01') end"
+        text = (
+            f"case when {serial} then ({days})::varchar "
+            rf"when length(_n) > 5 then regexp_replace(_n, {month}, '\1-\2-01') end"
+        )
     parts = let("_n", spellings.narrowed(column.cell), spellings.date_parts(text))
     return f"{let('_p', parts, value)}::{sql_type}"
 

@@ -62,7 +62,7 @@ def checked_conversion(
     kind: Kind,
     options: ReadOptions,
 ) -> str:
-    """Return SQL that converts a profiled column to a kind, after checking that every value fits."""
+    """Return SQL that converts a profiled column to a kind, once every value is seen to fit."""
     converted = convert_to_kind(column, kind, options)
     _refuse_misfits(connection, relation, column, misfit(column.cell, converted, kind), kind)
     return converted

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -39,14 +39,16 @@ class Layout:
     header: Row
     names: list[str]
     kinds: list[Counter[str]]
+    units: Row | None = None
 
     def is_named(self, column: int) -> bool:
         """Tell whether the file gives this column a header."""
         return any(cell.strip() for cell in self.header.cells[column : column + 1])
 
     def usual_kind(self, column: int) -> str:
-        """Return the kind of most of the column's first cells."""
-        return max(self.kinds[column], key=self.kinds[column].__getitem__, default="blank")
+        """Return the kind of most of the column's first cells that are not blank."""
+        counts = self.kinds[column]
+        return max(sorted(counts.keys() - {"blank"}), key=counts.__getitem__, default="blank")
 
 
 def cell_kind(cell: str) -> str:
@@ -88,7 +90,24 @@ def find_layout(label: str, start: Sequence[Row], header_row: int | None) -> Lay
         Counter(cell_kind(row.cells[column]) for row in body if column < len(row.cells))
         for column in range(width)
     ]
-    return Layout(header, _names(header.cells[:width]), kinds)
+    layout = Layout(header, _names(header.cells[:width]), kinds)
+    return replace(layout, units=body[0]) if body and _holds_units(body[0], layout) else layout
+
+
+def _holds_units(row: Row, layout: Layout) -> bool:
+    """Tell whether the row under the header has only such things as kg and $, above numbers."""
+    if not layout.header.line or not 1 < len(row.cells) == len(layout.names):
+        return False
+    usual = [layout.usual_kind(column) for column in range(len(row.cells))]
+    is_telling = "date" in usual or "text" in usual or "text" in map(cell_kind, row.cells)
+    return (
+        is_telling
+        and not _has_values(row)
+        and all(
+            cell.strip() in ("", "-") or (kind in ("number", "date") and len(cell) <= 12)
+            for cell, kind in zip(row.cells, usual, strict=True)
+        )
+    )
 
 
 def _usual_length(rows: Sequence[Row]) -> int:

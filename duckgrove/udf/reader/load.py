@@ -57,6 +57,8 @@ def _planned(path: Path, options: ReadOptions) -> Iterator[tuple[PartReader, str
     with tempfile.TemporaryDirectory(prefix="duckgrove-") as scratch:
         config: dict[str, str | bool | int | float | list[str]] = {
             "temp_directory": str(Path(scratch, "spill")),
+            # Profiling spills to disk beyond this, however large the file.
+            "memory_limit": f"{512 + 128 * (os.cpu_count() or 1)}MB",
             "autoinstall_known_extensions": False,
         }
         try:

@@ -13,33 +13,37 @@ class ReadOptions(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    encoding: str | None = Field(None, description="The text encoding, such as 'gbk'.")
+    encoding: str | None = Field(default=None, description="The text encoding, such as 'gbk'.")
     separator: str | None = Field(
-        None, min_length=1, max_length=1, description="The character between fields."
+        default=None, min_length=1, max_length=1, description="The character between fields."
     )
     header_row: int | None = Field(
-        None, ge=0, description="The row that holds the headers, from 1; 0 if there are none."
+        default=None,
+        ge=0,
+        description="The row that holds the headers, from 1; 0 if there are none.",
     )
-    sheet: str | list[str] | None = Field(None, description="The sheet or sheets to read.")
-    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
+    sheet: str | list[str] | None = Field(default=None, description="The sheet or sheets to read.")
+    decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")
     date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
-        None, description="The order of day, month and year in dates such as 01/02/2019."
+        default=None, description="The order of day, month and year in dates such as 01/02/2019."
     )
     timezone: str | None = Field(
-        None, description="The zone that times with an offset move to, such as 'Asia/Shanghai'."
+        default=None,
+        description="The zone that times with an offset move to, such as 'Asia/Shanghai'.",
     )
-    types: dict[str, Kind] = Field({}, description="Kinds for named columns.")
+    types: dict[str, Kind] = Field(default={}, description="Kinds for named columns.")
     bad_rows: Literal["fail", "skip"] = Field(
-        "fail", description="Whether a malformed row stops the reading or is set aside."
+        default="fail", description="Whether a malformed row stops the reading or is set aside."
     )
     short_rows: Literal["fail", "pad"] = Field(
-        "fail", description="Whether a row with too few fields is malformed or ends in NULLs."
+        default="fail",
+        description="Whether a row with too few fields is malformed or ends in NULLs.",
     )
     totals: Literal["auto", "skip", "keep"] = Field(
-        "auto", description="Whether a row labelled as a total is set aside or is data."
+        default="auto", description="Whether a row labelled as a total is set aside or is data."
     )
     overlaps: Literal["fail", "keep"] = Field(
-        "fail", description="Whether files or sheets may repeat one another's rows."
+        default="fail", description="Whether files or sheets may repeat one another's rows."
     )
 
     @field_validator("encoding")

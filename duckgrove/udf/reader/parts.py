@@ -69,10 +69,12 @@ class PartReader:
         cells = list(cells)
         start = f"(from {relation} limit {_PROFILE_SAMPLE_ROWS})"
         profiles = profile(self.connection, start, {cell: cell for cell in cells})
+        # Text such as 2024-03 can still be read as dates on request.
+        wants_dates = {"date", "timestamp"} & set(self.options.types.values())
         rest = {
             cell: unless_familiar(cell, seen.traits)
             for cell, seen in profiles.items()
-            if seen.traits & TEXT != TEXT or self.options.types
+            if seen.traits & TEXT != TEXT or wants_dates
         }
         [(sampled,)] = self.connection.execute(f"select count(*) from {start}").fetchall()
         if sampled < _PROFILE_SAMPLE_ROWS:
@@ -110,7 +112,7 @@ class PartReader:
         """Read a large file where it lies, unless any row needs the `Tidier`."""
         if path.stat().st_size < DIRECT_BYTES or layout.header.line > 1:
             return None
-        if not _ends_plainly(path, separator, layout):
+        if layout.units is not None or not _ends_plainly(path, separator, layout):
             return None
         cells = _cell_names(layout)
         relation = _csv_scan(path, cells, separator, header=layout.header.line == 1)

@@ -16,6 +16,8 @@ CURRENCIES = {
     "yuan": "¥|元|円|CNY|RMB|JPY",
     "other": "₩|원|KRW|₹|INR|CHF|TND",
 }
+# Excel's count of days, from 1982 to 2064.
+SERIAL = r"[3-5]\d{4}(?:\.\d+)?"
 TRUE_WORDS = ("true", "t", "yes", "y", "1", "1.0", "是", "wahr", "vrai")
 FALSE_WORDS = ("false", "f", "no", "n", "0", "0.0", "否", "falsch", "faux")
 
@@ -86,7 +88,8 @@ def is_number(text: str, mark: str) -> str:
     )
     fixed = rf"(?:(?:{whole})(?:{point}\d+)?|{point}\d+)(?: ?%)?"
     # 12E3 and 1E5 are more often codes than numbers.
-    floating = rf"\d+{point}\d+[eE][-+]?\d{{1,3}}|\d+[eE][-+]\d{{1,3}}|\de\d\d?|[iI]nf(?:inity)?"
+    power = r"[0-2]?\d\d?"
+    floating = rf"\d+{point}\d+[eE][-+]?{power}|\d+[eE][-+]{power}|\de\d\d?|[iI]nf(?:inity)?"
     return matches(text, f"[-+]?(?:{fixed}|{floating})")
 
 
@@ -139,7 +142,8 @@ def moment(parts: str, order: str) -> str:
 def instant(parts: str, order: str) -> str:
     """Read `date_parts` that have a zone as a timestamp with time zone."""
     offset = f"regexp_extract({parts}['zone'], '[-+].*')"
-    return f"try_cast({moment(parts, order)}::varchar || coalesce(nullif({offset}, ''), '+00') as timestamptz)"
+    written = f"{moment(parts, order)}::varchar || coalesce(nullif({offset}, ''), '+00')"
+    return f"try_cast({written} as timestamptz)"
 
 
 def _date(year: str, month: str, day: str) -> str:

@@ -45,7 +45,7 @@ class Tidier:
 
     def write(self, rows: Iterable[Row], target: Path) -> None:
         """Write the data rows, with no header. Raise on a malformed one, unless told to skip."""
-        header, width = self._layout.header, self._width
+        header, units, width = self._layout.header, self._layout.units, self._width
         first_header = header.cells[0].strip()
         # Rows that may be the footer are held until a plain row shows that they are not.
         held: list[Row] = []
@@ -57,6 +57,9 @@ class Tidier:
                 if line <= header.line:
                     if line < header.line and row.filled:
                         self._reject(row, "above the header")
+                    continue
+                if row == units:
+                    self._reject(row, "a row of units")
                     continue
                 is_plain = (
                     len(cells) == width
@@ -120,7 +123,7 @@ class Tidier:
         is_apart = any(
             not other.filled or re.fullmatch(ANY_TOTAL, other.filled[0]) for other in above
         )
-        is_remark = re.search(r"[:：]|^[#*(]|\S+ \S+ \S+", text) is not None
+        is_remark = re.search(r"[:：]|^[#*(`]| \S+ ", text) is not None
         if len(row.cells) < self._width:
             return not row.fault and (is_apart or is_remark)
         return is_apart and is_remark

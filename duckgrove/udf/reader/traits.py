@@ -46,6 +46,7 @@ class Trait(IntFlag):
     CLOCK = auto()
     ZONE = auto()
     NO_ZONE = auto()
+    NOT_SERIAL = auto()  # Neither a date nor Excel's count of days, such as 45352.
 
 
 TEXT = Trait.NOT_NUMBER | Trait.NOT_DATE | Trait.NOT_TIME | Trait.NOT_BOOLEAN
@@ -105,7 +106,7 @@ def unless_familiar(cell: str, seen: Trait) -> str:
     It spares a large clean file the full parsers.
     """
     is_date = f"try_cast({cell} as date) is not null"
-    if not seen & Trait.NOT_NUMBER and seen & Trait.NOT_DATE:
+    if not seen & Trait.NOT_NUMBER and seen & Trait.NOT_SERIAL:
         decimals = ""
         if seen & Trait.POINT and seen & (Trait.FLOAT | Trait.MILLS | Trait.CENTS):
             most = "" if seen & Trait.FLOAT else 4 if seen & Trait.MILLS else 2
@@ -115,7 +116,7 @@ def unless_familiar(cell: str, seen: Trait) -> str:
         familiar = matches(cell, _WHOLE + decimals)
         if not seen & (Trait.WHOLE | Trait.POINT):
             return cell
-    elif seen & Trait.NO_ZONE and not seen & Trait.NOT_DATE:
+    elif seen & Trait.NO_ZONE and seen & Trait.NOT_NUMBER and not seen & Trait.NOT_DATE:
         time = _ISO_TIME if seen & Trait.CLOCK else "00:00:00"
         familiar = f"{matches(cell, f'{_ISO_DATE}(?:[ T]{time})?')} and {is_date}"
     else:
@@ -134,7 +135,8 @@ def _classify(cells: str) -> str:
     either = "as_point and as_comma"
     number = {
         Trait.NUMBER: "true",
-        Trait.CODE: matches("amount", r"-?0\d+(?:\.0)?|\+\d{8,}|-?\d{19,}(?:\.0)?"),
+        Trait.CODE: matches("amount", r"-?0\d+(?:\.\d+)?|\+\d[\d ]{7,}")
+        + r" or regexp_matches(digits, '^[-+]?\d{19}')",
         Trait.LONG: r"regexp_matches(digits, '^[-+]?\d{15}')",
         Trait.CENTS: r"regexp_matches(digits, '\.([1-9]|\d\d)$')",
         Trait.MILLS: rf"regexp_matches(digits, '\.\d{{3,4}}$') and not ({either})",
@@ -160,6 +162,7 @@ def _classify(cells: str) -> str:
         Trait.ZONE: "parts.zone <> ''",
         Trait.NO_ZONE: "parts.zone = ''",
     }
+    no_date = {Trait.NOT_DATE: "true", Trait.NOT_SERIAL: f"not {matches('text', spellings.SERIAL)}"}
     general = {
         Trait.SPELLED: f"not {matches('cell', _PLAIN)}",
         Trait.NOT_TIME: "time is null or parts.a <> ''",
@@ -191,7 +194,7 @@ def _classify(cells: str) -> str:
             else {_any(general)}
                 | if(digits is null, {int(Trait.NOT_NUMBER)}, {_any(number)})
                 | if(coalesce(dmy, mdy, ymd) is null or (parts.clock <> '' and time is null),
-                    {int(Trait.NOT_DATE)}, {_any(date)})
+                    {_any(no_date)}, {_any(date)})
             end as traits, min(cell)
         from parsed group by all
     """
