@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from duckgrove.errors import GroveError
@@ -66,7 +66,9 @@ def find_separator(path: Path) -> str:
         widths = [len(row.cells) for row in split(lines, separator) if not row.fault]
         counts = Counter(width for width in widths if width > 1)
         most = max(counts.values(), default=0)
-        return most if most and (widths[0] > 1 or most > 1) else 0
+        # Unsplit rows above the table are titles; many among it mean that this is one column.
+        unsplit = list(dropwhile(lambda width: width == 1, widths)).count(1)
+        return most if most and (widths[0] > 1 or most > max(1, unsplit)) else 0
 
     best = max(_SEPARATORS, key=rows_in_step)
     return best if rows_in_step(best) else ","

@@ -16,6 +16,7 @@ _MAX_TITLE_ROWS = 40
 # Rough on purpose: these tell headers and labels from data. Values are parsed in SQL.
 _DATE = re.compile(r"\d{1,4}[-/.年]\d\d?[-/.月]\d{1,4}(?!\d).*|\d\d?:\d\d.*")
 _NUMBER = re.compile(r"(?:\W|[A-Z]{3} ){0,3}\d[\d\W]*(?:[eE][-+]\d+|元|(?<= )[A-Z]{3})?")
+_UNIT = re.compile(r"\D{1,12}")
 _MISSING = re.compile(MISSING)
 
 
@@ -104,7 +105,7 @@ def _holds_units(row: Row, layout: Layout) -> bool:
         is_telling
         and not _has_values(row)
         and all(
-            cell.strip() in ("", "-") or (kind in ("number", "date") and len(cell) <= 12)
+            cell.strip() in ("", "-") or (kind in ("number", "date") and _UNIT.fullmatch(cell))
             for cell, kind in zip(row.cells, usual, strict=True)
         )
     )
@@ -155,13 +156,10 @@ def _breaks(row: Row) -> int:
 def _is_like(header: Row, row: Row) -> bool:
     """Tell whether a would-be header is one more row of data. Years and 1, 2, 3 head columns."""
     pairs = [(a, cell_kind(a), cell_kind(b)) for a, b in zip(header.cells, row.cells, strict=False)]
-    if any(
-        own != below and below in ("date", "number") and own != "blank" for _, own, below in pairs
-    ):
+    above_values = [pair for pair in pairs if pair[1] != "blank" and pair[2] in ("date", "number")]
+    alike = [cell.strip() for cell, own, below in above_values if own == below]
+    if 2 * len(alike) <= len(above_values):
         return False
-    alike = [
-        cell.strip() for cell, own, below in pairs if own == below and own in ("date", "number")
-    ]
     if len(alike) > 1 and all(cell.isdecimal() and len(cell) < 5 for cell in alike):
         return any(int(b) != int(a) + 1 for a, b in pairwise(alike))
     return any(not re.fullmatch(r"(19|20)\d\d([-/]\d\d?)?", cell) for cell in alike)

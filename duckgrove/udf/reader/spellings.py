@@ -59,7 +59,7 @@ def matches(text: str, pattern: str) -> str:
 
 def trimmed(cell: str) -> str:
     """Drop the blanks around a cell, and the ="007" that shields an id from Excel."""
-    edge = literal(f"^[{_BLANKS}=]|[{_BLANKS}]$")
+    edge = literal(f"^[{_BLANKS}=]|[{_BLANKS}]$|^$")
     bare = _replace(f"trim({cell}, {literal(_BLANKS)})", '^="([^"]*)"$', r"\1")
     return f"case when regexp_matches({cell}, {edge}) then nullif({bare}, '') else {cell} end"
 

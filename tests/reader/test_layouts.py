@@ -1,0 +1,253 @@
+import gzip
+import io
+import zipfile
+from datetime import date, datetime
+from decimal import Decimal as D
+
+import duckdb
+import pytest
+
+from duckgrove.errors import GroveError
+from duckgrove.udf.reader import files, is_data_file, load_table, parts, table_name
+
+HEADER, BODY = "day,item,amount\n", "2024-03-01,tea,1.5\n2024-03-02,#5,2\n"
+CLEAN = HEADER + BODY
+ROWS = [(date(2024, 3, 1), "tea", D("1.5")), (date(2024, 3, 2), "#5", 2)]
+
+
+@pytest.fixture(params=["small", "large"])
+def either_size(request, monkeypatch):
+    """Large files take a quicker route, which must give the same result."""
+    if request.param == "large":
+        monkeypatch.setattr(parts, "DIRECT_BYTES", 0)
+
+
+def zipped(**members):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return stream.getvalue()
+
+
+@pytest.mark.usefixtures("either_size")
+@pytest.mark.parametrize(
+    ("text", "reasons"),
+    [
+        ("\ufeff" + CLEAN + "\x1a", []),
+        ("Sales,,\n\n" + CLEAN, [(1, "above the header")]),
+        ("Shop:,East\nPrinted:,2024-04-01\n" + CLEAN, [(n, "above the header") for n in (1, 2)]),
+        ("Sales, March, all shops\n\n" + CLEAN, [(1, "above the header")]),
+        ("sep=;\n" + CLEAN.replace(",", ";"), [(1, "above the header")]),
+        (HEADER + ",,\n \n" + BODY + "\n\n", []),
+        (CLEAN.replace("\n", ",,\n"), []),
+        (HEADER + BODY.replace("\n", ",\n"), []),
+        (CLEAN.replace(",", " , ").replace(" tea ", ' "tea" '), []),
+        (HEADER + ",,EUR\n" + BODY, [(2, "a row of units")]),
+        (CLEAN + "合计,,3.5\n", [(4, "a totals row")]),
+        (CLEAN + "Total:,3.5\n\nBy Li\n", [(4, "a totals row"), (6, "a note below the table")]),
+        (CLEAN + ",,3.5\n", [(4, "a totals row")]),
+        (CLEAN.replace("1.5\n", "1.5\n,小计,1.5\n"), [(3, "a totals row")]),
+        (CLEAN.replace("1.5\n", "1.5\n" + HEADER), [(3, "the header again")]),
+    ],
+)
+def test_rows_around_the_data_are_set_aside(read, text, reasons):
+    table = read(text)
+    assert (table.names, table.rows, table.reasons) == (["day", "item", "amount"], ROWS, reasons)
+
+
+@pytest.mark.usefixtures("either_size")
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("2024-03-03,a,1,2", "4 fields where the header has 3"),
+        ("2024-03-03,a", "2 of 3 fields"),
+        ('2024-03-03,"a,1', "a quote is not closed properly"),
+    ],
+)
+def test_a_malformed_row_fails_or_is_set_aside_alone(read, line, reason):
+    text = CLEAN.replace("1.5\n", f"1.5\n{line}\n")
+    with pytest.raises(GroveError, match=f"sales.csv, line 3: {reason}.*`bad_rows`"):
+        read(text)
+    table = read(text, bad_rows="skip")
+    assert (table.rows, table.rejected) == (ROWS, [("sales.csv", 3, reason, line)])
+
+
+def test_a_file_cut_off_in_its_last_row_is_refused(read):
+    with pytest.raises(GroveError, match="line 4"):
+        read("id,amount\nA1,1\nA2,2\nA")
+    assert read("id,amount\nA1,1\nA2", short_rows="pad").rows == [("A1", 1), ("A2", None)]
+
+
+def test_a_company_named_total_is_data(read):
+    assert len(read("brand,litres\nBP,1\nTotal,5\nShell,2\nColgate Total,9\n").rows) == 4
+    assert len(read("brand,litres\nBP,1\nShell,2\nTotal,3\n").rows) == 2
+    unclear = "brand,litres\nBP,1\nShell,2\nTotal,7\n"
+    with pytest.raises(GroveError, match=r"line 4.*`totals`"):
+        read(unclear)
+    assert [len(read(unclear, totals=way).rows) for way in ("keep", "skip")] == [3, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "count"),
+    [
+        (',a,A,"b\n(g)"\n0,1,2,3\n', ["column1", "a", "A_2", "b (g)"], 1),
+        (",v\n0,1\n1,2\n", ["column1", "v"], 2),
+        (",a,b\nx,p,q\ny,r,s\n", ["column1", "a", "b"], 2),
+        ("item,2023,2024\ntea,1,2\n", ["item", "2023", "2024"], 1),
+        ("name,age\nAl,unknown\nBo,5\n", ["name", "age"], 2),
+        ("a,b,c,d\nx,,,\ny,,,\nz,1,,\n", ["a", "b", "c", "d"], 3),
+        ("amount\n1,50\n2,50\n", ["amount"], 2),
+        ("tags\nx\na;b\nc;d\ny\nz\n", ["tags"], 5),
+        ("a,tags\n1,x;y;z\n2,x;y;z\n", ["a", "tags"], 2),
+        ("a,b\n", ["a", "b"], 0),
+    ],
+)
+def test_headers_are_found(read, text, names, count):
+    table = read(text)
+    assert (table.names, len(table.rows)) == (names, count)
+
+
+def test_a_first_row_of_data_is_not_taken_for_headers(read):
+    with pytest.raises(GroveError, match="`header_row`"):
+        read(BODY)
+    assert read(BODY, header_row=0).rows == ROWS
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [
+        ("gbk", "黄鹤楼香烟"),
+        ("cp949", "평균기온"),
+        ("cp1252", "Crème brûlée €"),
+        ("utf-16", "中华"),
+    ],
+)
+def test_encodings_are_found_wherever_the_first_such_line_is(read, encoding, word):
+    text = "n,item\n" + f"1,{'a' * 500}\n" * 2500 + f"2,{word}\n"
+    assert read(text.encode(encoding)).rows[-1] == (2, word)
+
+
+@pytest.mark.parametrize("late", ["2.7", "00123", "x", "1,5"])
+def test_a_late_value_still_decides_the_type(read, late):
+    table = read("a;b\n" + "1;2024-03-01\n" * 3000 + f"{late};2024-03-01 10:00\n")
+    assert str(table.rows[-1][0]).rstrip("0") == late.replace(",", ".")
+    assert table.rows[-1][1] == datetime(2024, 3, 1, 10)
+
+
+def test_archives_and_odd_names(read):
+    assert read(gzip.compress(CLEAN.encode()), "a.csv.gz").rows == ROWS
+    assert read(zipped(**{"x/a.csv": CLEAN, "__MACOSX/._a.csv": "junk"}), "a.zip").rows == ROWS
+    assert read(CLEAN.replace(",", "\t"), "O'Neil [1].xls").rows == ROWS
+    assert table_name("raw/Bakery sales.v2.CSV.zip") == "Bakery sales.v2"
+    assert [is_data_file(name) for name in ("a.XLSX", "~$a.xlsx", "a.md")] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "cause"),
+    [
+        ("", "a.csv", "is empty"),
+        (bytes(range(256)) * 4, "a.csv", "not text"),
+        ("<html><table>", "a.xls", "HTML"),
+        (zipped(**{"a.csv": CLEAN})[:40], "a.zip", "cannot be unpacked"),
+        (zipped(**{"a.png": ""}), "a.zip", "holds no"),
+        (zipped(**{"a.png": ""}), "a.xlsx", "cannot be opened"),
+        ("PAR1", "a.parquet", "cannot be read"),
+        ("a," * 5001 + "\n", "a.csv", "the limit is 5,000"),
+        ("a,b\n1," + "x" * 1_000_001, "a.csv", "longer than"),
+    ],
+    ids=range(9),
+)
+def test_an_unreadable_file_is_refused_by_name(read, content, name, cause):
+    with pytest.raises(GroveError, match=f"{name}.*{cause}"):
+        read(content, name)
+
+
+def test_an_archive_past_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 10)
+    with pytest.raises(GroveError, match="unpacks to more than"):
+        read(gzip.compress(CLEAN.encode()), "a.csv.gz")
+
+
+def test_a_refusal_leaves_the_callers_table_and_transaction(tmp_path):
+    (tmp_path / "a.csv").write_text("a,b\n1,2\n1,2,3\n")
+    connection = duckdb.connect().execute("begin; create table t as select 1")
+    with pytest.raises(GroveError):
+        load_table(connection, tmp_path / "a.csv", "t")
+    assert connection.execute("commit; from t").fetchall() == [(1,)]
+
+
+def test_a_folder_is_typed_as_a_whole_and_each_file_read_its_own_way(read, workbook):
+    table = read(
+        {
+            "1.csv": "day,id,amount\n01/03/2024,12,1.5\n",
+            "2.csv": "Amount;Day;ID\n1.234,5;25/03/2024;007\n",
+            "3.xlsx": workbook(S=[["day", "amount"], [date(2024, 3, 26), 1.234]]),
+            "~$3.xlsx": "lock",
+        }
+    )
+    assert table.rows == [
+        (date(2024, 3, 1), "12", D("1.5")),
+        (date(2024, 3, 25), "007", D("1234.5")),
+        (date(2024, 3, 26), None, D("1.234")),
+    ]
+
+
+def test_a_renamed_column_is_not_left_half_empty(read):
+    with pytest.raises(GroveError, match=r"sales/2\.csv has the column 'amt'"):
+        read({"1.csv": CLEAN, "2.csv": CLEAN.replace("amount", "amt")})
+
+
+def test_overlapping_exports_are_refused(read):
+    folder = {"1.csv": CLEAN, "2.csv": HEADER + "2024-03-02,#5,2\n2024-03-03,tea,4\n"}
+    with pytest.raises(GroveError, match=r"2\.csv repeats rows of sales/1\.csv, from 2024-03-02"):
+        read(folder)
+    assert len(read(folder, overlaps="keep").rows) == 4
+
+
+def test_outlets_that_agree_on_a_day_by_chance_do_not_overlap(read):
+    days = "day,amount\n2024-03-01,5\n2024-03-02,{0}\n2024-03-03,{0}\n"
+    assert len(read({"east.csv": days.format(1), "west.csv": days.format(2)}).rows) == 6
+
+
+def test_parquet_keeps_its_types_but_for_iso_dates(read, tmp_path):
+    def parquet(query):
+        duckdb.connect().execute(f"copy ({query}) to '{tmp_path}/p.parquet'")
+        return (tmp_path / "p.parquet").read_bytes()
+
+    table = read(
+        {
+            "1.parquet": parquet("select '2024-03-01' as day, '12' as id, 1 as n"),
+            "2.parquet": parquet("select 2.5::double as n, '2024-03-02' as day, '13' as id"),
+        }
+    )
+    assert table.rows == [(date(2024, 3, 1), "12", 1), (date(2024, 3, 2), "13", 2.5)]
+
+
+def test_sheets_with_the_same_columns_are_stacked(read, workbook):
+    book = workbook(
+        March=[["Sales"], [], ["at", "amount"], [datetime(2024, 3, 1, 8, 30), 0.1 + 0.2]],
+        April=[["amount", "at"], [7, date(2024, 4, 1)]],
+        Notes=[["Ask Li"]],
+    )
+    table = read(book, "a.xlsx")
+    assert table.rows == [(datetime(2024, 3, 1, 8, 30), D("0.3")), (datetime(2024, 4, 1), 7)]
+    assert table.reasons == [(1, "a sheet of notes"), (1, "above the header")]
+
+
+def test_sheets_that_differ_need_the_option(read, workbook):
+    book = workbook(Orders=[["id", "n"], [1, 2]], Prices=[["item", "price"], ["a", 3]])
+    with pytest.raises(GroveError, match=r"'Orders', 'Prices'.*`sheet`"):
+        read(book, "a.xlsx")
+    assert read(book, "a.xlsx", sheet="Prices").rows == [("a", 3)]
+    with pytest.raises(GroveError, match="Did you mean 'Prices'"):
+        read(book, "a.xlsx", sheet="price")
+
+
+def test_merged_labels_fill_their_rows_and_merged_amounts_count_once(read, workbook):
+    def merge(sheet):
+        sheet.merge_range("A2:A3", "East")
+        sheet.merge_range("C2:C3", 9)
+
+    book = workbook(merge, S=[["shop", "item", "paid"], [None, "a"], [None, "b"]])
+    assert read(book, "a.xlsx").rows == [("East", "a", 9), ("East", "b", None)]
