@@ -45,7 +45,9 @@ def build(files: Path, project: Path, settings: str) -> Path:
     config = config.replace("[customers]\n", f"[customers]\n{settings}")
     (project / "duckgrove.toml").write_text(config, encoding="utf-8")
     command = [sys.executable, "-m", "duckgrove", "build", "--project", str(project)]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    done = subprocess.run(command, check=False, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
     return project / "warehouse.duckdb"
 
 

@@ -21,7 +21,7 @@
         'product_id', 'period', 'starts_on', 'ends_on', 'amount', 'quantity', 'order_count',
         'last_ordered_on', 'amount_band', 'customer_size', 'frequency', 'recency',
         'previous_period', 'product_mix', 'label', 'next_amount', 'next_quantity', 'tree_id',
-        'depth', 'is_held_out', 'prediction', 'probability', 'rule_id', 'note',
+        'depth', 'is_held_out', 'prediction', 'probability', 'rule_id', 'note', 'carry_over',
     ] -%}
     {%- for header in extra_columns('customers') if header not in settings.ignore_attributes -%}
         {{ caller(header, header ~ ' (customer)' if header | lower in taken else header) }}

@@ -17,7 +17,7 @@ history as (
             when not exists ({{ periods_known_at(0) }})
                 then format(
                     'history too short: who buys again is learned from two full three-month '
-                    || 'periods, and the orders cover {}; add orders back to {}',
+                    || 'periods, and the orders cover {} of them; add orders back to {}',
                     count(*) filter (is_complete),
                     strftime(max(ends_on) filter (period = 0) + 1 - interval 6 months, '%Y-%m-%d')
                 )

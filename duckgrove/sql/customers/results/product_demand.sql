@@ -39,6 +39,10 @@ select
         when not (select is_complete from {{ ref('marts.customer_periods') }} where period = 0)
             then 'history too short: the orders cover less than one period, so demand is understated'
         when supply_quantity is null then 'not in the supply file, so nothing is allocated'
+        when {{ settings.reserve_share is none }}
+            and not (select has_previous from {{ ref('marts.customer_periods') }} where period = 0)
+            then 'history too short: it takes two full periods to size a reserve for returning and '
+                || 'new buyers; set reserve_share to keep one'
         else 'ok'
     end as status
 from {{ ref('staging.product_outlook') }}

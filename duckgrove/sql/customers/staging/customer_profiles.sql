@@ -2,6 +2,9 @@
 -- Grain: one row per customer.
 --
 -- region: The customer file's region; else urban, suburban or rural from the address; else unknown.
+{% call(header, name) each_attribute() %}{% if name != header -%}
+-- {{ name | safe }}: From the customers file; renamed, as one of our own columns has its name.
+{% endif %}{% endcall -%}
 with listed as (
     -- Of a customer's several rows, the fullest is kept, whatever their order in the file.
     select distinct on (customer_id)

@@ -1,4 +1,4 @@
--- The examples of each tree. The pooled tree, 0, has every product's.
+-- The examples of each tree. The pooled tree, 0, draws on every product's.
 -- Grain: one row per tree, product, customer and period.
 select tree_id, examples.*
 from {{ ref('staging.buyer_examples') }} as examples
@@ -7,3 +7,7 @@ where tree_id is not null
 union all
 select 0 as tree_id, *
 from {{ ref('staging.buyer_examples') }}
+-- Past a million examples, a sample of customers teaches as much in far less memory.
+where is_held_out or md5_number_upper(customer_id) % (
+    select 1 + count(*) // 1_000_000 from {{ ref('staging.buyer_examples') }}
+)::ubigint = 0

@@ -10,15 +10,16 @@ with candidates as (
     cross join range(1, {{ settings.max_conditions + 1 }}) as depths (depth)
 ),
 
-scored as materialized (
-    select tree_id, depth, rule_id, product_id, customer_id, period, is_held_out, label, prediction
+counts as (
+    select
+        tree_id,
+        depth,
+        rule_id,
+        label,
+        count(*) filter (not is_held_out) as seen,
+        count(*) filter (is_held_out) as held_out
     from predict({{ ref('models.customer_trial_trees') | string_literal }}, 'candidates')
     where rule_id is not null
-),
-
-counts as (
-    select tree_id, depth, rule_id, label, count(*) filter (not is_held_out) as seen
-    from scored
     group by all
 ),
 
@@ -42,22 +43,23 @@ errors as (
     from chances
 ),
 
-trials as (
-    select tree_id, depth, product_id, customer_id, period, prediction = label as is_right, brier
-    from scored
-    inner join errors using (tree_id, depth, rule_id, label)
-    where is_held_out
-),
-
 best_depths as (
     select tree_id, depth
-    from trials
+    from counts
+    inner join errors using (tree_id, depth, rule_id, label)
     group by tree_id, depth
     -- Each further condition has to earn its place, by a fifth of a percent.
     qualify row_number() over (
-        partition by tree_id order by sum(brier) * (500 + depth), depth
+        partition by tree_id order by sum(held_out * brier) * (500 + depth), depth
     ) = 1
+),
+
+held_out as (
+    from {{ ref('staging.tree_examples') }}
+    inner join best_depths using (tree_id)
+    where is_held_out
 )
 
-from trials
-semi join best_depths using (tree_id, depth)
+select tree_id, depth, product_id, customer_id, period, prediction = label as is_right, brier
+from predict({{ ref('models.customer_trial_trees') | string_literal }}, 'held_out')
+inner join errors using (tree_id, depth, rule_id, label)
