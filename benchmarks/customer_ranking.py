@@ -6,13 +6,13 @@ Each history is built twice: whole, for what happened in its last three months, 
 before those months, for what would have been predicted. The second build sees no later order.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import duckdb
+from measure import public_data
 from sklearn.metrics import roc_auc_score
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
@@ -20,7 +20,7 @@ HISTORIES = ("online_retail", "complete_journey")
 
 
 def main() -> None:
-    data = Path(os.environ["DUCKGROVE_DATA"]).resolve() / "customers"
+    data = public_data() / "customers"
     for name in sys.argv[1:] or HISTORIES:
         with tempfile.TemporaryDirectory() as scratch, duckdb.connect() as db:
             whole = build(data / name, Path(scratch, "whole"), "")

@@ -41,7 +41,8 @@ def test_a_condition_selects_exactly_its_rows(mixed, train):
     rules = mixed.sql(
         "select rule_id, condition, prediction, row_count, confidence from rules('model')"
     )
-    assert len(found := rules.fetchall()) > 5
+    found = rules.fetchall()
+    assert len(found) > 5
     for rule_id, condition, prediction, row_count, confidence in found:
         assert mixed.sql(
             f"select count(*), avg((y = {prediction})::int), "

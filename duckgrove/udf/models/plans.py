@@ -37,7 +37,7 @@ REPORTS = {
         "confidence": "double",
         "lift": "double",
         "description": "varchar",
-        "terms": 'struct(feature varchar, operator varchar, "values" varchar[])[]',
+        "terms": 'struct(feature varchar, operator varchar, "values" varchar[], or_null boolean)[]',
     },
     "tree_nodes": {
         "node_id": "integer",

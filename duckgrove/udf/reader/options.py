@@ -3,15 +3,15 @@
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field, field_validator
+
+from duckgrove.udf.options import Options
 
 Kind = Literal["id", "text", "date", "timestamp", "time", "money", "number", "integer", "boolean"]
 
 
-class ReadOptions(BaseModel):
+class ReadOptions(Options):
     """How to read one file or folder. An ordinary file needs none of these."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
     encoding: str | None = Field(default=None, description="The text encoding, such as 'gbk'.")
     separator: str | None = Field(

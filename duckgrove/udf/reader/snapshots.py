@@ -2,13 +2,11 @@
 
 import tempfile
 import threading
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from duckgrove.errors import GroveError, unknown
+from duckgrove.errors import GroveError
+from duckgrove.udf.options import parse_options
 from duckgrove.udf.reader.files import File, data_files
 from duckgrove.udf.reader.load import save_as_parquet
 from duckgrove.udf.reader.options import ReadOptions
@@ -31,7 +29,7 @@ def snapshot_query(path: object, options: object) -> str:
     """Return a query for the file as it is now. DuckDB asks several times for one statement."""
     if not isinstance(path, str) or not path:
         raise GroveError("read_table needs the path of a file or folder, as text.")
-    source, settings = Path(path).expanduser(), _parse(options)
+    source, settings = Path(path).expanduser(), parse_options(ReadOptions, options)
     version = [
         (file, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
         for file in data_files(source)
@@ -54,19 +52,3 @@ def snapshot_query(path: object, options: object) -> str:
             if old is not None:
                 old.folder.cleanup()
         return _snapshots[key].query
-
-
-def _parse(options: object) -> ReadOptions:
-    if options is None:
-        return ReadOptions()
-    if not isinstance(options, Mapping):
-        raise GroveError("read_table's options must be a struct, such as {date_order: 'dmy'}.")
-    for name in options:
-        if name not in ReadOptions.model_fields:
-            raise unknown("option", str(name), ReadOptions.model_fields)
-    try:
-        return ReadOptions(**{name: value for name, value in options.items() if value is not None})
-    except ValidationError as error:
-        first = error.errors()[0]
-        problem = first["msg"].removeprefix("Value error, ")
-        raise GroveError(f"Option `{first['loc'][0]}` is {first['input']!r}: {problem}.") from None

@@ -80,7 +80,8 @@ class Test:
             parts = [("in", [self._span_words(span) for span in self.spans])]
         else:
             parts = [("is null", [])]
-        return [{"feature": self.feature.name, "operator": o, "values": v} for o, v in parts]
+        shared = {"feature": self.feature.name, "or_null": self.takes_null}
+        return [shared | {"operator": operator, "values": values} for operator, values in parts]
 
     def _values(self) -> list[str]:
         return [self.feature.values[code] for code in sorted(self.codes)]

@@ -84,7 +84,7 @@ worded as (
             else subject || ' is over ' || listed
         end || if(
             operator not in ('is null', 'not in')
-                and contains(condition, '"' || feature || '" is null'),
+                and or_null,
             ' (or blank)',
             ''
         ) as phrase
