@@ -7,6 +7,7 @@ import duckdb
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
 from duckgrove.udf.family import Family
+from duckgrove.udf.stopping import watch_for_ctrl_c
 
 FAMILIES = ("binning", "models", "reader")
 
@@ -22,6 +23,7 @@ def connect(
 
 def register(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     """Add the functions to a connection or a cursor. Nothing is written into its database."""
+    watch_for_ctrl_c()
     listed = connection.sql(
         "select function_name from duckdb_functions() where starts_with(function_name, '_grove_')"
     )

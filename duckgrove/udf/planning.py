@@ -5,6 +5,7 @@ from pathlib import Path
 
 from duckgrove.errors import GroveError
 from duckgrove.udf.quoting import identifier, literal
+from duckgrove.udf.stopping import watch_for_ctrl_c
 
 # A struct cannot be empty, so every struct of group keys has this field too.
 NO_KEY = "_grove_no_key"
@@ -62,6 +63,8 @@ def columns_among(kept: Iterable[str]) -> str:
 
 def whole_table(source: str, columns: str = "*") -> str:
     """Return two UDF arguments, for `Rows`: all the rows in one list, and the schema."""
+    # Whatever takes a whole table may take long.
+    watch_for_ctrl_c()
     return (
         f"(select list(_grove_row) from (select {columns} from {source}) as _grove_row), "
         f"(select list([column_name, column_type]) from (describe from {source}))"

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 from pydantic import Field
 
 from duckgrove.errors import GroveError, unknown
-from duckgrove.udf.arrays import Array, Floats, Ints
+from duckgrove.udf.arrays import Array, Flags, Floats, Ints
 from duckgrove.udf.models.model import Feature, Model
 from duckgrove.udf.options import Options
 
@@ -21,6 +21,7 @@ REGISTRY = {
 
 NO_RULE = 0
 SEVERAL_BRANCHES = -1
+UNCOVERED = -2
 UNSEEN = float("-inf")
 
 Record: TypeAlias = dict[str, Any]
@@ -31,20 +32,30 @@ class TrainingOptions(Options):
         [], description="Numbers or enums to treat as unordered categories, such as a region code."
     )
 
+    def side_columns(self) -> dict[str, str]:
+        """Return the columns that options name, by option. They are no features."""
+        return {}
+
+    def check_classes(self, classes: Sequence[str]) -> None:
+        """Refuse options that name a class which the whole table lacks."""
+
 
 @dataclass(frozen=True)
 class Examples:
     """One group's training rows.
 
     `inputs` is rows by features: a number, or a category's code, with NaN where it is missing.
-    `target` is a class's code, or a number.
+    `target` is a class's code, or a number. `side` holds the options' columns, as numbers. Long
+    work polls `stop`.
     """
 
     inputs: Floats
     target: Array
     features: tuple[Feature, ...]
     classes: tuple[str, ...]
-    threads: int = 1
+    side: dict[str, Floats]
+    threads: int
+    stop: Flags
 
 
 class Scores(NamedTuple):

@@ -10,8 +10,10 @@ from duckgrove.udf import cache
 from duckgrove.udf.family import Family, Udf, records
 from duckgrove.udf.models import plans
 from duckgrove.udf.rows import Rows, one_list
+from duckgrove.udf.stopping import stoppable
 
 
+@stoppable
 def train(rows: pa.Array, schema: pa.Array, request: pa.Array, threads: pa.Array) -> pa.Array:
     from duckgrove.udf.models import training
     from duckgrove.udf.models.request import Request

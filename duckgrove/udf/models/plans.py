@@ -38,6 +38,7 @@ REPORTS = {
         "lift": "double",
         "description": "varchar",
         "terms": 'struct(feature varchar, operator varchar, "values" varchar[], or_null boolean)[]',
+        "trial": "integer",
     },
     "tree_nodes": {
         "node_id": "integer",
@@ -51,6 +52,7 @@ REPORTS = {
         "confidence": "double",
         "rule_id": "integer",
         "description": "varchar",
+        "trial": "integer",
     },
     "importance": {"feature": "varchar", "importance": "double"},
     "model_sql": {"sql": "varchar"},

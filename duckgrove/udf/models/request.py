@@ -46,7 +46,7 @@ class Request(BaseModel):
 
     def needed_columns(self) -> str:
         """Return a star expression that keeps unused columns from crossing to Python."""
-        needed = [self.target, *self.group_by]
+        needed = [self.target, *self.group_by, *self.learner()[1].side_columns().values()]
         if self.features:
             return planning.columns_among([*needed, *self.features])
         unused = [name for name in self.exclude if name.lower() not in map(str.lower, needed)]

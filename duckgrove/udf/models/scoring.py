@@ -12,6 +12,7 @@ from duckgrove.udf.arrays import Flags, Floats, Ints
 from duckgrove.udf.models.algorithm import (
     NO_RULE,
     SEVERAL_BRANCHES,
+    UNCOVERED,
     UNSEEN,
     Scorer,
     Scores,
@@ -113,18 +114,20 @@ class ModelSet:
         return by_key
 
     def _notes(self, scored: Scored) -> pa.Array:
-        is_spread = scored.scores.rule == SEVERAL_BRANCHES
-        flagged = np.flatnonzero((scored.which < 0) | is_spread | scored.unseen.any(axis=1))
+        no_rule = np.minimum(scored.scores.rule, NO_RULE)
+        flagged = np.flatnonzero(
+            (scored.which < 0) | (no_rule < NO_RULE) | scored.unseen.any(axis=1)
+        )
         if not len(flagged):
-            return pa.nulls(len(is_spread), pa.string())
+            return pa.nulls(len(no_rule), pa.string())
         # Few rows differ in their note, so each is worded once.
         unfitted = np.where(scored.which < 0, scored.group, -2)[flagged]
-        causes = np.column_stack([unfitted, is_spread[flagged], scored.unseen[flagged]])
+        causes = np.column_stack([unfitted, no_rule[flagged], scored.unseen[flagged]])
         as_bytes = pa.Array.from_buffers(
             pa.binary(causes[0].nbytes), len(causes), [None, pa.py_buffer(causes.tobytes())]
         ).dictionary_encode()
         texts = [self._note(np.frombuffer(c, np.int64)) for c in as_bytes.dictionary.to_pylist()]
-        note = np.full(len(is_spread), -1)
+        note = np.full(len(no_rule), -1)
         note[flagged] = as_bytes.indices.to_numpy()
         return pa.array(texts).take(pa.array(note, mask=note < 0))
 
@@ -135,8 +138,10 @@ class ModelSet:
             return f"this group's model was not fitted ({self.models[cause[0]].status})"
         unseen = [self._layout.names[column] for column in np.flatnonzero(cause[2:])]
         notes = [f"unseen category in {', '.join(unseen)}"] if unseen else []
-        if cause[1]:
+        if cause[1] == SEVERAL_BRANCHES:
             notes.append("a missing value sent this row down several branches")
+        elif cause[1] == UNCOVERED:
+            notes.append("no rule covers this row")
         return "; ".join(notes)
 
 

@@ -1,6 +1,7 @@
 """Fitting a model for each group of a table."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from duckgrove.udf.models.model import Model
 from duckgrove.udf.models.request import Request
 from duckgrove.udf.parallel import spread
 from duckgrove.udf.rows import Key, Rows, rows_of_each
+from duckgrove.udf.stopping import stop_flag
 
 MAX_CLASSES = 1_000
 MIN_ROWS = 2
@@ -56,8 +58,12 @@ class Trainer:
         self.is_usable = self._target >= 0
         if not self.is_usable.any():
             raise GroveError(f"The target '{target}' is NULL in every row.")
+        self._options.check_classes(self._classes)
+        side = self._options.side_columns()
+        self._side = {option: rows.numbers(name) for option, name in side.items()}
+        self._stop = stop_flag()
         categorical = {rows.resolve(name) for name in self._options.categorical}
-        self._table = FeatureTable(rows, _feature_names(rows, request), categorical)
+        self._table = FeatureTable(rows, _feature_names(rows, request, side.values()), categorical)
         self._blank = Model(
             algorithm=request.algorithm,
             task=request.task,
@@ -83,7 +89,9 @@ class Trainer:
                 f"is {MAX_CLASSES:,}. If it is an amount, band it with `discretize`."
             )
         classes = tuple(self._classes[code] for code in present.tolist())
-        examples = Examples(inputs, present.searchsorted(codes), features, classes, threads)
+        side = {option: values[rows] for option, values in self._side.items()}
+        target = present.searchsorted(codes)
+        examples = Examples(inputs, target, features, classes, side, threads, self._stop)
         model = replace(
             self._blank,
             key=key,
@@ -95,8 +103,8 @@ class Trainer:
         return model, ids
 
 
-def _feature_names(rows: Rows, request: Request) -> list[str]:
-    others = {rows.resolve(name) for name in [request.target, *request.group_by, *request.exclude]}
+def _feature_names(rows: Rows, request: Request, side: Iterable[str]) -> list[str]:
+    others = set(map(rows.resolve, [request.target, *request.group_by, *request.exclude, *side]))
     wanted = [rows.resolve(name) for name in request.features] or rows.names
     names = [name for name in wanted if name not in others]
     if not names:

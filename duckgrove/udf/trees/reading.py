@@ -39,6 +39,7 @@ def rule_record(
         "lift": right / row_count / (model.baseline[label] / total) if row_count else None,
         "description": "; ".join(test.words() for test in tests) or "always",
         "terms": [term for test in tests for term in test.terms()],
+        "trial": 1,
     }
 
 
@@ -61,6 +62,7 @@ def tree_nodes(model: Model, tree: Tree) -> Iterator[Record]:
             "confidence": right / row_count if row_count else None,
             "rule_id": rule_id if rule_id > 0 else None,
             "description": test.words() if test else "all rows",
+            "trial": 1,
         }
 
 
