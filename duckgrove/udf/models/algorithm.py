@@ -1,7 +1,7 @@
 """What an algorithm provides, and the registry of algorithms."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
@@ -56,6 +56,15 @@ class Examples:
     side: dict[str, Floats]
     threads: int
     stop: Flags
+
+    def in_canonical_order(self) -> "Examples":
+        """Return the rows in an order set by their content, for seeded work and float sums."""
+        from duckgrove.udf.models.ordering import canonical_order
+
+        order = canonical_order([self.inputs, self.target, *self.side.values()])
+        side = {option: values[order] for option, values in self.side.items()}
+        inputs = self.inputs.take(order, axis=0)
+        return replace(self, inputs=inputs, target=self.target[order], side=side)
 
 
 class Scores(NamedTuple):
