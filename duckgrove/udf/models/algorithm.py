@@ -12,10 +12,20 @@ from duckgrove.udf.arrays import Array, Flags, Floats, Ints
 from duckgrove.udf.models.model import Feature, Model
 from duckgrove.udf.options import Options
 
-# A new algorithm is a module that defines ALGORITHM, and a line here.
+# A new algorithm is a module that defines ALGORITHM, and a line here. A module that serves both
+# tasks names each one after a colon.
 REGISTRY = {
     "classifier": {
         "id3": "trees.id3",
+        "random_forest": "learners.forest:CLASSIFIER",
+        "xgboost": "learners.boosting:CLASSIFIER",
+        "mlp": "learners.network",
+    },
+    "regressor": {
+        "random_forest": "learners.forest:REGRESSOR",
+        "ridge": "learners.ridge",
+        "svm": "learners.svm",
+        "xgboost": "learners.boosting:REGRESSOR",
     },
 }
 
@@ -97,6 +107,10 @@ class Algorithm:
         """Return a weight for each feature, on any scale."""
         raise NotImplementedError
 
+    def notes(self, model: Model, rows: int) -> list[str]:
+        """Return what the user should know of a model just fitted on this many rows."""
+        return []
+
     def rules(self, model: Model) -> Iterable[Record]:
         raise GroveError(f"A model of '{model.algorithm}' has no rules. Try `importance`.")
 
@@ -111,5 +125,8 @@ class Algorithm:
 def find_algorithm(task: str, name: str) -> Algorithm:
     """Import an algorithm on first use."""
     if name not in REGISTRY[task]:
+        for other in (other for other, names in REGISTRY.items() if name in names):
+            raise GroveError(f"'{name}' is a {other}, not a {task}. Use `train_{other}`.")
         raise unknown("algorithm", name, REGISTRY[task])
-    return import_module(f"duckgrove.udf.{REGISTRY[task][name]}").ALGORITHM
+    module, _, attribute = REGISTRY[task][name].partition(":")
+    return getattr(import_module(f"duckgrove.udf.{module}"), attribute or "ALGORITHM")

@@ -53,6 +53,10 @@ class FeatureTable:
                 features.append(feature)
         return (np.ascontiguousarray(inputs[:, kept]) if ids else inputs), tuple(features), ids
 
+    def content(self, rows: Ints) -> Floats:
+        """Return these rows' inputs as if alone, ids included."""
+        return recode_by_use(self._inputs, rows, self._is_category)[0]
+
     def _read(self, rows: Rows, name: str, place: int, as_category: bool) -> Feature:
         column = rows[name]
         if (is_number(column.type) or is_moment(column.type)) and not as_category:

@@ -22,6 +22,16 @@ def train(rows: pa.Array, schema: pa.Array, request: pa.Array, threads: pa.Array
     return one_list(training.train(Rows.whole(rows, schema), wanted, threads[0].as_py()))
 
 
+@stoppable
+def cross_validate(rows: pa.Array, schema: pa.Array, plan: pa.Array, threads: pa.Array) -> pa.Array:
+    from duckgrove.udf.models import validation
+    from duckgrove.udf.models.request import Validation
+
+    wanted = Validation.model_validate_json(plan[0].as_py())
+    found = validation.cross_validate(Rows.whole(rows, schema), wanted, threads[0].as_py())
+    return one_list(found)
+
+
 def load(data: pa.Array, versions: pa.Array) -> pa.Array:
     from duckgrove.udf.models.model import Model
     from duckgrove.udf.models.scoring import ModelSet
@@ -44,12 +54,14 @@ def class_probabilities(key: pa.Array, rows: pa.Array) -> pa.Array:
     return _models(key).class_probabilities(Rows(rows))
 
 
+@stoppable
 def evaluate(key: pa.Array, rows: pa.Array, schema: pa.Array) -> pa.Array:
     from duckgrove.udf.models import evaluation
 
     return one_list(evaluation.evaluate(_models(key), Rows.whole(rows, schema)))
 
 
+@stoppable
 def confusion(key: pa.Array, rows: pa.Array, schema: pa.Array) -> pa.Array:
     from duckgrove.udf.models import evaluation
 
@@ -85,10 +97,15 @@ def _models(key: pa.Array) -> Any:
 FAMILY = Family(
     udfs=[
         Udf(plans.plan_training, planner=True),
+        Udf(plans.plan_cross_validation, planner=True),
         Udf(plans.plan_predict, planner=True),
         Udf(plans.plan_class_probabilities, planner=True),
         Udf(plans.plan_report, planner=True),
         Udf(train, records({"key": "varchar[]", **plans.SHOWN, "data": "blob"})),
+        Udf(
+            cross_validate,
+            records({"key": "varchar[]", "fold": "varchar", **plans.REPORTS["evaluate"]}),
+        ),
         Udf(load),
         Udf(predict, records(plans.PREDICTED).removesuffix("[]")),
         Udf(class_probabilities, records({"label": "varchar", "probability": "double"})),

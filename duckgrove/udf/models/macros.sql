@@ -7,6 +7,26 @@ from query(_grove_plan_training({
     'features': features, 'exclude': exclude, 'group_by': group_by, 'options': options
 }));
 
+create or replace temp macro train_regressor(
+    data, target, algorithm := 'random_forest',
+    features := null, exclude := null, group_by := null, options := null
+) as table
+from query(_grove_plan_training({
+    'task': 'regressor', 'data': data, 'target': target, 'algorithm': algorithm,
+    'features': features, 'exclude': exclude, 'group_by': group_by, 'options': options
+}));
+
+create or replace temp macro cross_validate(
+    data, target, algorithm := 'id3',
+    features := null, exclude := null, group_by := null, options := null,
+    folds := 5, method := null, order_by := null, fold_by := null, task := null, seed := 0
+) as table
+from query(_grove_plan_cross_validation({
+    'task': task, 'data': data, 'target': target, 'algorithm': algorithm,
+    'features': features, 'exclude': exclude, 'group_by': group_by, 'options': options,
+    'folds': folds, 'method': method, 'order_by': order_by, 'fold_by': fold_by, 'seed': seed
+}));
+
 create or replace temp macro predict(model, data) as table
 from query(_grove_plan_predict(model, data));
 

@@ -38,6 +38,21 @@ def class_metrics(actual: Ints, chosen: Ints, chances: Floats, labels: Sequence[
     return metrics
 
 
+def amount_metrics(actual: Floats, predicted: Floats) -> Metrics:
+    """Return RMSE, MAE, R² and WAPE. Sums are sorted, so the order of the rows cannot matter."""
+    count, errors = len(actual), np.abs(predicted - actual)
+    with np.errstate(over="ignore"):
+        squared, absolute = np.sort(errors**2).sum(), np.sort(errors).sum()
+    ascending = np.sort(actual)
+    variation = ascending.var() * count if ascending[0] < ascending[-1] else 0
+    return {
+        ("rmse", None): np.sqrt(squared / count),
+        ("mae", None): absolute / count,
+        ("r2", None): 1 - squared / variation if variation else None,
+        ("wape", None): _share(absolute, np.abs(ascending).sum()),
+    }
+
+
 def _auc(is_positive: Flags, score: Floats) -> float:
     """The chance that a positive row outscores a negative one; a tie counts half."""
     positives, negatives = np.sort(score[is_positive]), np.sort(score[~is_positive])
@@ -45,5 +60,5 @@ def _auc(is_positive: Flags, score: Floats) -> float:
     return beaten.sum() / (2 * len(positives) * len(negatives))
 
 
-def _share(part: int, whole: int) -> float | None:
+def _share(part: float, whole: float) -> float | None:
     return part / whole if whole else None

@@ -73,6 +73,8 @@ def plan_training(arguments: dict[str, Any]) -> str:
     source = relation("data", arguments["data"])
     output = {name: f"null::{kind}" for name, kind in PREDICTED.items()}
     output["prediction"] = f"_grove_types.{identifier(request.target)}"
+    if request.task == "regressor":
+        output["prediction"] = output.pop("probability")
     if not request.learner()[0].has_rules:
         del output["rule_id"]
     typed_keys = planning.typed_keys(request.group_by, "_grove_fit.key", "_grove_types")
@@ -90,6 +92,33 @@ def plan_training(arguments: dict[str, Any]) -> str:
                 )) as _grove_fit
             ),
             {planning.typed_nulls(source, [request.target, *request.group_by])} as _grove_types
+        )
+    """
+
+
+def plan_cross_validation(arguments: dict[str, Any]) -> str:
+    from duckgrove.udf.models.request import Validation
+
+    plan = Validation.from_arguments(arguments)
+    request, source = plan.requests[0], relation("data", arguments["data"])
+    fold_type = f"_grove_types.{identifier(plan.fold_by)}" if plan.fold_by else "null::integer"
+    columns = {"fold": f"cast_to_type(_grove_result.fold, {fold_type})"}
+    columns |= {name: f"_grove_result.{identifier(name)}" for name in REPORTS["evaluate"]}
+    rows = planning.whole_table(source, request.needed_columns(plan.order_by, plan.fold_by))
+    call = f"_grove_cross_validate({rows}, {literal(plan.model_dump_json())}, {planning.THREADS})"
+    typed = planning.names("group_by", [*request.group_by, plan.fold_by or request.target])
+    return behind_keys(call, columns, request.group_by, planning.typed_nulls(source, typed))
+
+
+def behind_keys(call: str, columns: dict[str, str], keys: list[str], types: str) -> str:
+    """Return a query for the records of a call, each behind the typed group keys in its `key`."""
+    for name in {key.lower() for key in keys} & columns.keys():
+        raise GroveError(f"A group key cannot be called '{name}' here. Rename the column.")
+    return f"""
+        select * exclude ({NO_KEY}) from (
+            select unnest({planning.typed_keys(keys, "_grove_result.key", "_grove_types")}),
+                unnest({struct(columns)})
+            from (select unnest({call}) as _grove_result), {types} as _grove_types
         )
     """
 

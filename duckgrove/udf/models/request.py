@@ -4,10 +4,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from duckgrove.errors import GroveError
+from duckgrove.errors import GroveError, unknown
 from duckgrove.udf import planning
-from duckgrove.udf.models.algorithm import Algorithm, TrainingOptions, find_algorithm
+from duckgrove.udf.models.algorithm import REGISTRY, Algorithm, TrainingOptions, find_algorithm
 from duckgrove.udf.options import parse_options
+
+MOST_FOLDS = 1_000
 
 
 class Request(BaseModel):
@@ -40,14 +42,78 @@ class Request(BaseModel):
                 raise GroveError(f"The target '{request.target}' cannot be in `{argument}` too.")
         return request
 
+    def setting_aside(self, column: str | None) -> "Request":
+        """Make a column that splits the rows no feature, unless `features` lists it."""
+        if column is not None and column.lower() == self.target.lower():
+            raise GroveError(f"The column that splits the rows cannot be the target, '{column}'.")
+        if column is None or self.features:
+            return self
+        return self.model_copy(update={"exclude": [*self.exclude, column]})
+
     def learner(self) -> tuple[Algorithm, TrainingOptions]:
         algorithm = find_algorithm(self.task, self.algorithm)
         return algorithm, algorithm.options(**self.options)
 
-    def needed_columns(self) -> str:
+    def needed_columns(self, *also: str | None) -> str:
         """Return a star expression that keeps unused columns from crossing to Python."""
         needed = [self.target, *self.group_by, *self.learner()[1].side_columns().values()]
+        needed += filter(None, also)
         if self.features:
             return planning.columns_among([*needed, *self.features])
         unused = [name for name in self.exclude if name.lower() not in map(str.lower, needed)]
         return planning.columns_except(unused) if unused else "*"
+
+
+class Validation(BaseModel):
+    """A call of `cross_validate`. It has a request for each task that the call could mean."""
+
+    requests: list[Request]
+    folds: int
+    method: str | None
+    order_by: str | None
+    fold_by: str | None
+    seed: int
+
+    @classmethod
+    def from_arguments(cls, arguments: dict[str, Any]) -> "Validation":
+        order_by, fold_by, method = (
+            None if arguments[name] is None else planning.name(name, arguments[name], meaning)
+            for name, meaning in [
+                ("order_by", "a column"),
+                ("fold_by", "a column"),
+                ("method", "a method"),
+            ]
+        )
+        method, methods = method and method.lower(), ("stratified", "random", "time")
+        if method not in (None, *methods):
+            raise unknown("method", str(method), methods)
+        if method == "time" and not order_by:
+            raise GroveError("Folds in time order need `order_by`, the column of times.")
+        if sum(map(bool, [order_by, fold_by, method and method != "time"])) > 1:
+            raise GroveError("Give only one of `method`, `order_by` and `fold_by`.")
+        return cls(
+            requests=[r.setting_aside(order_by or fold_by) for r in _possible_requests(arguments)],
+            folds=planning.whole_number("folds", arguments["folds"], 2, MOST_FOLDS),
+            method=method,
+            order_by=order_by,
+            fold_by=fold_by,
+            seed=planning.whole_number("seed", arguments["seed"], 0, 2**31 - 1),
+        )
+
+
+def _possible_requests(arguments: dict[str, Any]) -> list[Request]:
+    if arguments["task"] is not None:
+        task = planning.name("task", arguments["task"], "a task").lower()
+        if task not in REGISTRY:
+            raise unknown("task", task, REGISTRY)
+        return [Request.from_arguments(arguments | {"task": task})]
+    name = planning.name("algorithm", arguments["algorithm"], "an algorithm").lower()
+    requests, error = [], unknown("algorithm", name, REGISTRY["classifier"] | REGISTRY["regressor"])
+    for task in (task for task, names in REGISTRY.items() if name in names):
+        try:
+            requests.append(Request.from_arguments(arguments | {"task": task}))
+        except GroveError as refusal:
+            error = refusal
+    if not requests:
+        raise error
+    return requests

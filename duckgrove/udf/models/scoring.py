@@ -37,6 +37,9 @@ class ModelSet:
 
     def __init__(self, models: Sequence[Model]) -> None:
         self.models = models
+        self.is_regression = models[0].task == "regressor"
+        if len({model.task for model in models}) > 1:
+            raise GroveError("`model` holds both classifiers and regressors. Choose one kind.")
         self.fitted = [(index, model) for index, model in enumerate(models) if model.is_fitted]
         self._is_fitted = np.array([model.is_fitted for model in models] + [False])
         self._class_counts = np.array([len(model.classes) for model in models] + [0])
@@ -49,10 +52,13 @@ class ModelSet:
         scored = self.score(rows)
         values, choice, rule = scored.scores
         is_blank = scored.which < 0
+        chosen = pa.array(values[np.arange(rows.count), choice], mask=is_blank)
         label = pa.array(self._first_class[scored.which] + choice, mask=is_blank)
         columns = {
-            "prediction": self._labels.take(label),
-            "probability": pa.array(values[np.arange(rows.count), choice], mask=is_blank),
+            "prediction": chosen.cast(pa.string())
+            if self.is_regression
+            else self._labels.take(label),
+            "probability": chosen,
             "rule_id": pa.array(rule.astype(np.int32), mask=rule <= NO_RULE),
             "note": self._notes(scored),
         }
@@ -60,6 +66,7 @@ class ModelSet:
 
     def class_probabilities(self, rows: Rows) -> pa.Array:
         """Return a list for each row: a struct for each class, or one of NULLs with no model."""
+        self.require_classes("class_probabilities")
         _, which, scores, _ = self.score(rows)
         counts = np.maximum(self._class_counts[which], 1)
         offsets = np.concatenate([[0], np.cumsum(counts)])
@@ -69,6 +76,10 @@ class ModelSet:
         chances = pa.array(scores.values[row, place], mask=is_blank)
         structs = pa.StructArray.from_arrays([labels, chances], ["label", "probability"])
         return pa.LargeListArray.from_arrays(offsets, structs)
+
+    def require_classes(self, function: str) -> None:
+        if self.is_regression:
+            raise GroveError(f"`{function}` needs a classifier, and this model is a regressor.")
 
     def score(self, rows: Rows) -> Scored:
         keys = self.models[0].group_by

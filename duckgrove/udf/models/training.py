@@ -1,34 +1,49 @@
 """Fitting a model for each group of a table."""
 
 import json
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from duckgrove.errors import GroveError
-from duckgrove.udf.arrays import Ints
+from duckgrove.udf.arrays import Array, Floats, Ints
 from duckgrove.udf.models.algorithm import Examples, Record
 from duckgrove.udf.models.features import FeatureTable
 from duckgrove.udf.models.model import Model
+from duckgrove.udf.models.ordering import canonical_order
 from duckgrove.udf.models.request import Request
 from duckgrove.udf.parallel import spread
-from duckgrove.udf.rows import Key, Rows, rows_of_each
+from duckgrove.udf.rows import Key, Rows, is_enum, is_moment, is_number, rows_of_each
 from duckgrove.udf.stopping import stop_flag
 
 MAX_CLASSES = 1_000
 MIN_ROWS = 2
+# Models leave the UDF in one Arrow array, which holds under 2 GB.
+MAX_MODEL_BYTES = 1_500_000_000
+# Squares of larger amounts would overflow.
+MAX_AMOUNT = 1e100
 
 
 def train(rows: Rows, request: Request, threads: int) -> list[Record]:
     """Return the fields of one model row for each group, in the order of the keys."""
     trainer = Trainer(rows, request)
     options = json.dumps(request.options, ensure_ascii=False)
+    size = 0
 
     def fit_group(group: tuple[Key, Ints]) -> Record:
+        nonlocal size
         key, members = group
         usable = members[trainer.is_usable[members]]
-        model, ids = trainer.fit(key, usable, max(1, threads // len(trainer.groups)))
+        model, notes = trainer.fit(key, usable, max(1, threads // len(trainer.groups)))
+        data = model.to_bytes()
+        size += len(data)
+        if size > MAX_MODEL_BYTES:
+            raise GroveError(
+                f"These models take more than {MAX_MODEL_BYTES / 1e9:g} GB, which is the limit for "
+                "one call. Train fewer groups at a time, or fewer or smaller trees."
+            )
         return {
             "key": key,
             "algorithm": model.algorithm,
@@ -39,8 +54,8 @@ def train(rows: Rows, request: Request, threads: int) -> list[Record]:
             "rows_used": len(usable) if model.is_fitted else 0,
             "rows_skipped": len(members) - len(usable) if model.is_fitted else len(members),
             "status": model.status,
-            "note": f"left out, as it looks like an id: {', '.join(ids)}" if ids else None,
-            "data": model.to_bytes(),
+            "note": "; ".join(notes) or None,
+            "data": data,
         }
 
     return spread(fit_group, trainer.groups, threads)
@@ -54,8 +69,13 @@ class Trainer:
         target = rows.resolve(request.target)
         group, keys = rows.groups(request.group_by)
         self.groups = list(zip(keys, rows_of_each(group, len(keys)), strict=True))
-        self._target, self._classes = rows.codes(target)
-        self.is_usable = self._target >= 0
+        self.target: Array
+        if request.task == "classifier":
+            self.target, self._classes = rows.codes(target)
+            self.is_usable = self.target >= 0
+        else:
+            self.target, self._classes = amounts(rows, target), []
+            self.is_usable = ~np.isnan(self.target)
         if not self.is_usable.any():
             raise GroveError(f"The target '{target}' is NULL in every row.")
         self._options.check_classes(self._classes)
@@ -75,32 +95,74 @@ class Trainer:
         )
 
     def fit(self, key: Key, rows: Ints, threads: int) -> tuple[Model, list[str]]:
-        """Fit one model on usable rows, and name the columns left out as ids."""
+        """Fit one model on usable rows, and return it with notes for the user."""
         if len(rows) < MIN_ROWS:
             status = f"too few rows: {len(rows)} with a target, and {MIN_ROWS} are needed"
             return replace(self._blank, key=key, status=status), []
-        inputs, features, ids = self._table.select(rows)
-        codes = self._target[rows]
-        counts = np.bincount(codes)
-        present = counts.nonzero()[0]
-        if len(present) > MAX_CLASSES:
-            raise GroveError(
-                f"The target '{self._blank.target}' has {len(present):,} classes, and the limit "
-                f"is {MAX_CLASSES:,}. If it is an amount, band it with `discretize`."
-            )
-        classes = tuple(self._classes[code] for code in present.tolist())
-        side = {option: values[rows] for option, values in self._side.items()}
-        target = present.searchsorted(codes)
-        examples = Examples(inputs, target, features, classes, side, threads, self._stop)
+        examples, ids = self.examples(rows, threads)
+        target = examples.target
         model = replace(
             self._blank,
             key=key,
-            features=features,
-            classes=classes,
-            baseline=tuple(counts[present].tolist()),
+            features=examples.features,
+            classes=examples.classes,
+            baseline=tuple(
+                np.bincount(target).tolist()
+                if examples.classes
+                else [math.fsum(target) / len(rows)]
+            ),
             arrays=self._algorithm.fit(examples, self._options),
         )
-        return model, ids
+        notes = [f"left out, as it looks like an id: {', '.join(ids)}"] if ids else []
+        return model, notes + self._algorithm.notes(model, len(rows))
+
+    def examples(self, rows: Ints, threads: int) -> tuple[Examples, list[str]]:
+        """Return usable rows as if they were the whole table, and the columns left out as ids."""
+        inputs, features, ids = self._table.select(rows)
+        target, classes = self._own_target(rows)
+        side = {option: values[rows] for option, values in self._side.items()}
+        return Examples(inputs, target, features, classes, side, threads, self._stop), ids
+
+    def shuffle(self, rows: Ints, seed: int) -> Ints:
+        """Return places in `rows`, in a random order that depends on the seed and their content."""
+        side = (values[rows] for values in self._side.values())
+        order = canonical_order([self._table.content(rows), self._own_target(rows)[0], *side])
+        return np.random.RandomState(seed).permutation(order)
+
+    def times(self, rows: Rows, name: str) -> Array:
+        """Return numbers that rise with a column of times, which every usable row must have."""
+        kind = rows[name].type
+        if not (is_enum(kind) or is_moment(kind) or is_number(kind)):
+            raise GroveError(
+                f"Column '{name}' gives the order in time, so it must hold dates, times or "
+                "numbers. As text, '10/1' sorts before '9/1'. Cast it."
+            )
+        times = rows.codes(name)[0]
+        if (times[self.is_usable] < 0).any():
+            raise GroveError(f"Column '{name}' gives the order in time, so it cannot be NULL.")
+        return times
+
+    def _own_target(self, rows: Ints) -> tuple[Array, tuple[str, ...]]:
+        target = self.target[rows]
+        if self._blank.task == "regressor":
+            return target, ()
+        present = np.bincount(target).nonzero()[0]
+        if len(present) > MAX_CLASSES:
+            raise GroveError(
+                f"The target '{self._blank.target}' has {len(present):,} classes, and the limit "
+                f"is {MAX_CLASSES:,}. If it is an amount, use `train_regressor` or `discretize`."
+            )
+        return present.searchsorted(target), tuple(self._classes[c] for c in present.tolist())
+
+
+def amounts(rows: Rows, target: str) -> Floats:
+    """Return a regressor's target, with NaN where it is missing."""
+    if is_moment(rows[target].type):
+        raise GroveError(f"The target '{target}' must hold numbers. Try a count of days instead.")
+    values = rows.numbers(target)
+    if (np.abs(values) > MAX_AMOUNT).any():
+        raise GroveError(f"The target '{target}' has a value beyond {MAX_AMOUNT:g}, the limit.")
+    return values
 
 
 def _feature_names(rows: Rows, request: Request, side: Iterable[str]) -> list[str]:

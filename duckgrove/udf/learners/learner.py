@@ -1,0 +1,168 @@
+"""What the library-fitted algorithms share: encoding, the target's scale, scoring, importance."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, NamedTuple, TypeAlias
+
+import numpy as np
+from pydantic import Field
+
+from duckgrove.errors import GroveError
+from duckgrove.udf.arrays import Array, Floats, Ints
+from duckgrove.udf.learners import encoding
+from duckgrove.udf.learners.libraries import quiet_libraries
+from duckgrove.udf.learners.storage import joined, require, stored
+from duckgrove.udf.models.algorithm import Algorithm, Examples, Scorer, Scores, TrainingOptions
+from duckgrove.udf.models.model import Model
+from duckgrove.udf.stopping import check
+
+# Rows are encoded a batch at a time, so that scoring a long table needs little memory.
+_BATCH_ROWS = 4_096
+# The largest power of e that a double holds.
+MOST_LOG = 709.0
+
+
+class SeededOptions(TrainingOptions):
+    seed: int = Field(0, ge=0, lt=2**31, description="Starts the random numbers.")
+
+
+class RegressionOptions(TrainingOptions):
+    log1p: bool = Field(False, description="Learn ln(1 + target), and predict in its own units.")
+
+
+class Fitted(NamedTuple):
+    """A model's arrays, with its numbers of encoded columns and of outputs."""
+
+    model: Model
+    width: int
+    outputs: int
+
+
+# Takes encoded rows, each row's model and the most outputs; returns rows by outputs.
+Predictor: TypeAlias = Callable[[Floats, Ints, int], Floats]
+
+
+class Learner(Algorithm):
+    """A classifier or, where the examples have no classes, a regressor."""
+
+    is_trees: ClassVar[bool] = False
+    # Whether outputs are already probabilities or amounts, not logits or standard scores.
+    is_averaging: ClassVar[bool] = False
+    # How many training rows are shuffled to measure importance, where the library gives none.
+    rows_for_importance: ClassVar[int] = 1_000
+
+    def learn(self, examples: Examples, options: Any) -> dict[str, Array]:
+        """Fit encoded inputs and a scaled target. `gains` may weigh each encoded column."""
+        raise NotImplementedError
+
+    def predictor(self, fitted: Sequence[Fitted]) -> Predictor:
+        """Prepare to run these models, refusing arrays that are damaged."""
+        raise NotImplementedError
+
+    def fit(self, examples: Examples, options: Any) -> dict[str, Array]:
+        examples = examples.in_canonical_order()
+        columns = encoding.learn_columns(examples.inputs, examples.features, self.is_trees)
+        target, center, scale = examples.target, 0.0, 1.0
+        is_log = not examples.classes and options.log1p
+        if is_log:
+            target = log_target(target)
+        if not examples.classes and not self.is_averaging:
+            center, scale = encoding.mean_and_spread(target)
+            target = (target - center) / scale
+        encoded = replace(examples, inputs=encoding.encode(examples.inputs, columns), target=target)
+        with quiet_libraries():
+            arrays = self.learn(encoded, options)
+        if "gains" in arrays:
+            weights = np.bincount(columns["feature"], arrays.pop("gains"), len(examples.features))
+        else:
+            weights = self._shuffle_importance(encoded, columns, arrays)
+        return arrays | {
+            "columns": columns,
+            "target_scale": np.array([center, scale, is_log], float),
+            "importance": weights[: len(examples.features)].astype(float),
+        }
+
+    def scorer(self, models: Sequence[Model]) -> Scorer:
+        parts = [checked_columns(model) for model in models]
+        columns, bounds = joined(parts)
+        outputs = np.array([len(model.classes) or 1 for model in models])
+        scales = np.array([stored(model, "target_scale", float, 3) for model in models])
+        predict = self.predictor(list(map(Fitted, models, map(len, parts), outputs.tolist())))
+        width, most_outputs = max(map(len, parts)), int(outputs.max())
+
+        def score(inputs: Floats, which: Ints) -> Scores:
+            values = np.empty((len(which), most_outputs))
+            by_model = np.argsort(which, kind="stable")
+            for start in range(0, len(which), _BATCH_ROWS):
+                rows = by_model[start : start + _BATCH_ROWS]
+                matrix = encoding.encode_rows(inputs[rows], which[rows], columns, bounds, width)
+                values[rows] = predict(matrix, which[rows], most_outputs)
+            if not models[0].classes:
+                center, scale, is_log = scales[which].T
+                values[:, 0] = values[:, 0] * scale + center
+                values[is_log > 0] = from_log(values[is_log > 0])
+            elif not self.is_averaging:
+                values = _softmax(values, outputs[which])
+            return Scores(values, values.argmax(axis=1), np.zeros(len(which), np.int64))
+
+        return score
+
+    def importance(self, model: Model) -> Floats:
+        return stored(model, "importance", float, len(model.features))
+
+    def notes(self, model: Model, rows: int) -> list[str]:
+        columns = model.arrays["columns"]
+        flags = np.bincount(columns["feature"], columns["level"] >= 0, len(model.features))
+        pooled = [
+            feature.name
+            for feature, count in zip(model.features, flags, strict=False)
+            if len(feature.values) - len(feature.absent) > count and not self.is_trees
+        ]
+        return [f"the rarer categories are pooled in: {', '.join(pooled)}"] if pooled else []
+
+    def _shuffle_importance(
+        self, encoded: Examples, columns: Array, arrays: dict[str, Array]
+    ) -> Floats:
+        """Return how far the outputs move, in root mean square, when each feature is shuffled."""
+        outputs = len(encoded.classes) or 1
+        model = Model("", "regressor", "", "", {}, (), (), arrays=arrays)
+        predict = self.predictor([Fitted(model, len(columns), outputs)])
+        random = np.random.default_rng(0)
+        sample = encoded.inputs[random.permutation(len(encoded.inputs))[: self.rows_for_importance]]
+        which = np.zeros(len(sample), np.int64)
+
+        def run(matrix: Floats) -> Floats:
+            values = predict(matrix, which, outputs)
+            return _softmax(values, which + outputs) if encoded.classes else values
+
+        before, weights = run(sample), np.zeros(len(encoded.features))
+        for feature in range(len(weights)):
+            check(encoded.stop)
+            shuffled, own = sample.copy(), columns["feature"] == feature
+            shuffled[:, own] = np.roll(sample[:, own], 1, axis=0)
+            weights[feature] = np.sqrt(np.square(run(shuffled) - before).mean())
+        return weights
+
+
+def checked_columns(model: Model) -> Array:
+    columns = stored(model, "columns", encoding.COLUMN)
+    read = columns["feature"][columns["level"] != encoding.ZERO]
+    require(len(columns), read >= 0, read < len(model.features), columns["scale"] > 0)
+    return columns
+
+
+def log_target(target: Floats) -> Floats:
+    if target.min() <= -1:
+        raise GroveError(f"Option 'log1p' needs targets above -1, and one is {target.min():g}.")
+    return np.log1p(target)
+
+
+def from_log(values: Floats) -> Floats:
+    return np.expm1(np.minimum(values, MOST_LOG))
+
+
+def _softmax(logits: Floats, class_counts: Ints) -> Floats:
+    logits = np.where(np.arange(logits.shape[1]) < class_counts[:, None], logits, -np.inf)
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    # Summed in order, so that padding for another group's classes changes no digit.
+    return odds / odds.cumsum(axis=1)[:, -1:]

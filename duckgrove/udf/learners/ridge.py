@@ -1,0 +1,90 @@
+"""Ridge regression, and its model as SQL."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from duckgrove.udf.arrays import Array
+from duckgrove.udf.learners.encoding import IS_MISSING, VALUE, ZERO
+from duckgrove.udf.learners.layers import Layers, checked_layers, layer_arrays
+from duckgrove.udf.learners.learner import MOST_LOG, Fitted, RegressionOptions, checked_columns
+from duckgrove.udf.learners.storage import stored
+from duckgrove.udf.models.algorithm import Examples
+from duckgrove.udf.models.model import Feature, Model
+from duckgrove.udf.quoting import identifier, literal
+
+_ALPHAS = np.logspace(-3, 4, 15)
+# With this many rows for each column the penalty hardly matters, and choosing it is slow.
+_ROWS_PER_COLUMN = 1_000
+
+
+class RidgeOptions(RegressionOptions):
+    alpha: float | None = Field(None, ge=0, description="The penalty on squared weights.")
+
+
+class Ridge(Layers):
+    options = RidgeOptions
+
+    def learn(self, examples: Examples, options: RidgeOptions) -> dict[str, Array]:
+        line = fit_ridge(examples, options)
+        return layer_arrays([line.coef_[:, None]], [np.array([line.intercept_])])
+
+    def sql(self, model: Model) -> str:
+        columns = checked_columns(model)
+        weights = checked_layers(Fitted(model, len(columns), 1))[0]
+        center, scale, is_log = stored(model, "target_scale", float, 3).tolist()
+        terms = [literal(weights[0] * scale + center)]
+        for place, feature in enumerate(model.features):
+            own = (columns["feature"] == place) & (columns["level"] != ZERO)
+            if own.any():
+                terms.append(_term(feature, columns[own], weights[1:][own] * scale))
+        total = _sum(terms)
+        return f"(exp(least({total}, {MOST_LOG})) - 1)" if is_log else total
+
+
+def fit_ridge(examples: Examples, options: RidgeOptions) -> Any:
+    """Return the library's model. Without `alpha`, leave-one-out error chooses it."""
+    from sklearn import linear_model
+
+    count, width = examples.inputs.shape
+    if options.alpha is None and count < _ROWS_PER_COLUMN * width:
+        return linear_model.RidgeCV(_ALPHAS).fit(examples.inputs, examples.target)
+    # One-hot columns sum to 1, so with no penalty at all there is no single answer.
+    alpha = _ALPHAS[0] if options.alpha is None else max(options.alpha, 1e-12 * count)
+    return linear_model.Ridge(alpha).fit(examples.inputs, examples.target)
+
+
+def _term(feature: Feature, columns: Array, weights: Array) -> str:
+    name = identifier(feature.name)
+    weight_of = dict(zip(columns["level"].tolist(), map(literal, weights.tolist()), strict=True))
+    if_missing = weight_of.pop(IS_MISSING, "0")
+    is_float = feature.type in ("DOUBLE", "FLOAT")
+    if feature.kind != "number":
+        is_missing = f"{name} is null" + f" or isnan({name})" * is_float
+        cases = "".join(
+            f" when {name} = {literal(feature.values[level])} then {weight}"
+            for level, weight in weight_of.items()
+        )
+        return f"case when {is_missing} then {if_missing}{cases} else 0 end"
+    if feature.type.startswith(("DATE", "TIME")):
+        number = f"cast(epoch_us({name}) as double)"
+    else:
+        # A FLOAT is read by its digits, as in training.
+        digits = f"cast({name} as varchar)" if feature.type == "FLOAT" else name
+        number = f"cast({digits} as double)"
+    effect = "0"
+    if VALUE in weight_of:
+        center, slope = columns[0]["center"], weights[0] / columns[0]["scale"]
+        effect = f"({number} - {literal(center)}) * {literal(slope)}"
+    return f"case when isfinite({number}) then {effect} else {if_missing} end"
+
+
+def _sum(terms: list[str]) -> str:
+    """Add in halves, since an expression may nest only so deep."""
+    if len(terms) <= 50:
+        return f"({' + '.join(terms)})"
+    return f"({_sum(terms[: len(terms) // 2])} + {_sum(terms[len(terms) // 2 :])})"
+
+
+ALGORITHM = Ridge()
