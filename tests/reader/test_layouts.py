@@ -79,6 +79,29 @@ def test_a_file_cut_off_in_its_last_row_is_refused(read):
     assert read("id,amount\nA1,1\nA2", short_rows="pad").rows == [("A1", 1), ("A2", None)]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,day,n\nSoap,2024-03-01,1\nColgate Total,,5\nTea,2024-03-02,2\n",
+        "item,n\nAim,1\nColgate,5\nColgate Total,5\n",
+        "id,name,n\n101,Soap,1\n102,Tea,2\n103,Jam,2\nSUM-12,Paste,7\n104,Oil,2\n",
+        "item,n\nBeitrag,1\nVersicherungssumme,500\nRabatt,2\n",
+    ],
+)
+def test_a_name_with_total_in_it_is_data(read, text):
+    assert len(read(text).rows) == text.count("\n") - 1
+
+
+@pytest.mark.parametrize("day", ["", "2024-03-01,"])
+def test_named_subtotals_are_known_by_their_sums(read, day):
+    groups = {"North": [1, 2], "South": [4, 8], "West": [16, 32]}
+    text = "area,day,n\n" if day else "area,n\n"
+    for area, amounts in groups.items():
+        text += "".join(f"{area},{day}{amount}\n" for amount in amounts)
+        text += f"{area} Total,{day[-1:]}{sum(amounts)}\n"
+    assert [row[-1] for row in read(text).rows] == [1, 2, 4, 8, 16, 32]
+
+
 def test_a_company_named_total_is_data(read):
     assert len(read("brand,litres\nBP,1\nTotal,5\nShell,2\nColgate Total,9\n").rows) == 4
     assert len(read("brand,litres\nBP,1\nShell,2\nTotal,3\n").rows) == 2

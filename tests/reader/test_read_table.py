@@ -18,6 +18,15 @@ def sql(tmp_path, monkeypatch):
     return lambda query: connection.execute(query).fetchall()
 
 
+def test_rejected_rows_lists_what_read_table_sets_aside(sql, tmp_path):
+    (tmp_path / "b.csv").write_text("Takings,\nday,n\n2019-01-02,1\n2019-01-03,2\nTotal,3\n")
+    assert sql("select line, reason, text from rejected_rows('b.csv')") == [
+        (1, "above the header", "Takings,"),
+        (5, "a totals row", "Total,3"),
+    ]
+    assert sql("from rejected_rows('a.csv', {date_order: 'dmy'})") == []
+
+
 def test_options_are_a_struct(sql):
     options = "{date_order: 'mdy', types: {n: 'text'}}"
     assert sql(f"select month(day), n from read_table('a.csv', {options})") == [(1, "1")]

@@ -1,4 +1,4 @@
-"""SQL's `read_table`."""
+"""SQL's `read_table` and `rejected_rows`."""
 
 from pathlib import Path
 
@@ -7,9 +7,19 @@ from duckgrove.udf.family import Family, Udf
 
 def plan_read_table(path: object, options: object) -> str:
     """Return the query that gives a file's typed rows."""
-    from duckgrove.udf.reader.snapshots import snapshot_query
+    from duckgrove.udf.reader.snapshots import snapshot
 
-    return snapshot_query(path, options)
+    return snapshot(path, options).rows
 
 
-FAMILY = Family([Udf(plan_read_table, planner=True)], Path(__file__).with_name("macros.sql"))
+def plan_rejected_rows(path: object, options: object) -> str:
+    """Return the query that gives the rows that `read_table` sets aside."""
+    from duckgrove.udf.reader.snapshots import snapshot
+
+    return snapshot(path, options).rejected
+
+
+FAMILY = Family(
+    [Udf(plan_read_table, planner=True), Udf(plan_rejected_rows, planner=True)],
+    Path(__file__).with_name("macros.sql"),
+)

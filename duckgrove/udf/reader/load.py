@@ -45,10 +45,11 @@ def load_table(
         return Loaded(rows, reader.rejected)
 
 
-def save_as_parquet(path: Path, target: Path, options: ReadOptions) -> None:
-    """Write the table that `load_table` would create to a Parquet file."""
+def save_as_parquet(path: Path, target: Path, options: ReadOptions) -> list[Rejected]:
+    """Write the table that `load_table` would create to Parquet. Return the rows left out."""
     with _planned(path, options) as (reader, query):
         reader.connection.execute(f"copy ({query}) to {literal(str(target))} (format parquet)")
+        return reader.rejected
 
 
 @contextmanager

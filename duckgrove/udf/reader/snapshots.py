@@ -5,28 +5,35 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow as pa
+from pyarrow import parquet
+
 from duckgrove.errors import GroveError
 from duckgrove.udf.options import parse_options
 from duckgrove.udf.reader.files import File, data_files
 from duckgrove.udf.reader.load import save_as_parquet
 from duckgrove.udf.reader.options import ReadOptions
 from duckgrove.udf.reader.parts import parquet_scan
+from duckgrove.udf.reader.tidy import Rejected
 
 
 @dataclass(frozen=True)
-class _Snapshot:
+class Snapshot:
+    """`rows` and `rejected` are queries, for a file's data and for its other rows."""
+
     version: list[tuple[Path, int, int, int, int]]
     # Only its owner can open the folder, and it deletes itself when dropped or at exit.
     folder: tempfile.TemporaryDirectory[str]
-    query: str
+    rows: str
+    rejected: str
 
 
-_snapshots: dict[tuple[Path, str], _Snapshot] = {}
+_snapshots: dict[tuple[Path, str], Snapshot] = {}
 _lock = threading.Lock()
 
 
-def snapshot_query(path: object, options: object) -> str:
-    """Return a query for the file as it is now. DuckDB asks several times for one statement."""
+def snapshot(path: object, options: object) -> Snapshot:
+    """Return the file as it is now. DuckDB asks several times for one statement."""
     if not isinstance(path, str) or not path:
         raise GroveError("read_table needs the path of a file or folder, as text.")
     source, settings = Path(path).expanduser(), parse_options(ReadOptions, options)
@@ -40,15 +47,19 @@ def snapshot_query(path: object, options: object) -> str:
         old = _snapshots.get(key)
         if old is None or old.version != version or not Path(old.folder.name).exists():
             folder = tempfile.TemporaryDirectory(prefix="duckgrove-")
-            target = Path(folder.name, "rows.parquet")
+            rows, rejected = Path(folder.name, "rows"), Path(folder.name, "rejected")
             try:
-                save_as_parquet(source, target, settings)
+                _save_rejected(save_as_parquet(source, rows, settings), rejected)
             except BaseException:
                 folder.cleanup()
                 raise
-            _snapshots[key] = _Snapshot(
-                version, folder, f"from {parquet_scan([File(target, path)])}"
-            )
+            queries = (f"from {parquet_scan([File(own, path)])}" for own in (rows, rejected))
+            _snapshots[key] = Snapshot(version, folder, *queries)
             if old is not None:
                 old.folder.cleanup()
-        return _snapshots[key].query
+        return _snapshots[key]
+
+
+def _save_rejected(rejected: list[Rejected], target: Path) -> None:
+    schema = pa.schema({"file": "string", "line": "int64", "reason": "string", "text": "string"})
+    parquet.write_table(pa.Table.from_pylist([row._asdict() for row in rejected], schema), target)

@@ -1,7 +1,6 @@
 """A table's rows without the titles, totals, notes and malformed rows around and among them."""
 
 import csv
-import math
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,15 +9,17 @@ from typing import NamedTuple
 from duckgrove.errors import GroveError
 from duckgrove.udf.reader.layout import Layout, Row, cell_kind
 from duckgrove.udf.reader.options import ReadOptions
+from duckgrove.udf.reader.sums import RunningSums
 
 MAX_MALFORMED_ROWS = 100_000
 _MAX_FOOTER_ROWS = 30
 _SURE_TOTAL = (
-    r"grand total|sub-?total|totals|[合总總小][ 　]*[计計]|总和|汇总|합계|총계|소계|\w*summe"
+    r"grand total|sub-?total|totals|[合总總小][ 　]*[计計]|总和|汇总|합계|총계|소계"
+    r"|(?:zwischen|gesamt|end|tages|monats|jahres)?summe"
 )
 # Total is also a company, and Colgate Total a product.
 _MAYBE_TOTAL = "total|totale|totaal|sum|gesamt|insgesamt"
-ANY_TOTAL = rf"(?i)(?:.*[^a-z])?(?:{_SURE_TOTAL}|{_MAYBE_TOTAL})(?:[^a-z].*)?"
+ANY_TOTAL = rf"(?i)(?:.*[^a-z])?(?:{_SURE_TOTAL}|{_MAYBE_TOTAL}|\w*summe)(?:[^a-z].*)?"
 # What a row must hold for ANY_TOTAL to be worth trying, in lower case.
 TOTAL_HINT = "tota|sum|gesamt|计|計|总|계"
 _HINT = re.compile(TOTAL_HINT)
@@ -42,6 +43,7 @@ class Tidier:
         self._options = options
         self._width = len(layout.names)
         self._malformed: list[Rejected] = []
+        self._above = [""] * self._width
 
     def write(self, rows: Iterable[Row], target: Path) -> None:
         """Write the data rows, with no header. Raise on a malformed one, unless told to skip."""
@@ -49,7 +51,8 @@ class Tidier:
         first_header = header.cells[0].strip()
         # Rows that may be the footer are held until a plain row shows that they are not.
         held: list[Row] = []
-        self._target = target
+        numbers = [n for n, kinds in enumerate(self._layout.kinds) if kinds["number"]]
+        self._sums = RunningSums(target, numbers)
         with target.open("w", encoding="utf-8", newline="") as self._out:
             self._write = csv.writer(self._out, lineterminator="\n").writerow
             for row in rows:
@@ -72,6 +75,7 @@ class Tidier:
                     self._place(held.pop(0))
                 if is_plain:
                     self._write(cells)
+                    self._above = cells
                 elif row.filled or (held[-1].filled if held else True):
                     held.append(row)
             self._finish(held)
@@ -111,6 +115,7 @@ class Tidier:
                 raise self._malformed_error()
         else:
             self._write(fitted)
+            self._above = fitted
 
     def _is_note(self, row: Row, above: list[Row]) -> bool:
         """Tell whether a row at the end of the file is a remark, such as who printed it."""
@@ -146,39 +151,36 @@ class Tidier:
         label = cells[labels[0]].strip().rstrip(":： ")
         if not re.fullmatch(ANY_TOTAL, label) or "date" in kinds:
             return False
-        if usual[labels[0]] in ("date", "number"):
+        is_sure = re.fullmatch(_SURE_TOTAL, label, re.IGNORECASE) is not None
+        is_exact = is_sure or re.fullmatch(_MAYBE_TOTAL, label, re.IGNORECASE) is not None
+        if usual[labels[0]] == "date" or (usual[labels[0]] == "number" and is_exact):
             return True
         if len(labels) > 1 or "number" in kinds[: labels[0]]:
             return False
-        if "date" in lacking or re.fullmatch(_SURE_TOTAL, label, re.IGNORECASE):
+        skips = self._options.totals == "skip"
+        if is_sure or (is_exact and (skips or lacking & {"date", "text"})):
             return True
-        is_exact = re.fullmatch(_MAYBE_TOTAL, label, re.IGNORECASE) is not None
-        if is_exact and (self._options.totals == "skip" or "text" in lacking):
-            return True
-        if is_last and self._adds_up(cells, at_least=1 if is_exact else 2):
-            return True
-        if is_last and is_exact:
-            raise GroveError(
-                f"{self._label}, line {row.line}: '{self._separator.join(row.cells)}' is labelled "
-                "as a total but is not the sum of the rows above. Set the option `totals` to "
-                "'skip' to leave it out, or to 'keep' if it is data."
-            )
+        # "North Total" may be a subtotal and "Colgate Total" a product: only the sums can tell.
+        above = self._above[labels[0]].strip()
+        ends_group = bool(above) and label != above and above in label
+        if is_last or lacking or ends_group:
+            is_likely = "date" in lacking or (is_exact and is_last)
+            if self._adds_up(cells, at_least=1 if is_likely else 2):
+                self._sums.end_group()
+                return True
+            if is_likely and (is_last or ends_group):
+                if skips:
+                    return True
+                raise GroveError(
+                    f"{self._label}, line {row.line}: '{self._separator.join(row.cells)}' is "
+                    "labelled as a total but is not the sum of the rows above. Set the option "
+                    "`totals` to 'skip' to leave it out, or to 'keep' if it is data."
+                )
         return False
 
     def _adds_up(self, cells: list[str], at_least: int) -> bool:
-        """Tell whether a number in this row is the sum of `at_least` or more written above it."""
         self._out.flush()
-        for column in (n for n, cell in enumerate(cells) if cell_kind(cell) == "number"):
-            for mark in ".,":
-                total, count = 0.0, 0
-                with self._target.open(encoding="utf-8", newline="") as written:
-                    for above in csv.reader(written):
-                        amount = _rough_amount(above[column], mark)
-                        total, count = total + amount, count + bool(amount)
-                own = _rough_amount(cells[column], mark)
-                if own and count >= at_least and math.isclose(own, total, abs_tol=0.006):
-                    return True
-        return False
+        return self._sums.add_up_to(cells, at_least)
 
     def _record(self, row: Row, reason: str) -> Rejected:
         return Rejected(self._label, row.line, reason, self._separator.join(row.cells))
@@ -200,11 +202,3 @@ class Tidier:
         return GroveError(
             f"{first.file}, line {first.line}: {first.reason}: '{first.text[:100]}'.{more} {remedy}"
         )
-
-
-def _rough_amount(cell: str, mark: str) -> float:
-    try:
-        amount = float(re.sub(rf"[^\d{mark}]", "", cell).replace(mark, "."))
-    except ValueError:
-        return 0.0
-    return -amount if re.search("[-−(]", cell) else amount

@@ -1,0 +1,61 @@
+"""Whether a row's number is the sum of rows above it, as a total's is."""
+
+import csv
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from duckgrove.udf.reader.layout import cell_kind
+
+# Either may be the decimal mark: the columns have no types yet.
+_MARKS = ".,"
+# How many groups back a total of subtotals may reach, besides one of the whole table.
+_MAX_GROUPS = 100
+# By column and decimal mark, the sum so far and the count of numbers in it.
+_Sums = dict[tuple[int, str], tuple[float, int]]
+
+
+class RunningSums:
+    """Sums of the columns of a CSV file that is being written. Each row is read at most once."""
+
+    def __init__(self, path: Path, columns: Sequence[int]) -> None:
+        self._path = path
+        self._read_to = 0
+        self._sums: _Sums = {(column, mark): (0.0, 0) for column in columns for mark in _MARKS}
+        self._group_starts = [dict(self._sums)]
+
+    def end_group(self) -> None:
+        """Note a subtotal: a later one may count from here."""
+        self._catch_up()
+        self._group_starts.append(dict(self._sums))
+        del self._group_starts[1:-_MAX_GROUPS]
+
+    def add_up_to(self, cells: Sequence[str], at_least: int) -> bool:
+        """Tell whether a cell sums `at_least` or more numbers, from the top or from a subtotal."""
+        self._catch_up()
+        for (column, mark), (total, count) in self._sums.items():
+            if cell_kind(cells[column]) == "number" and (own := _rough(cells[column], mark)):
+                for start in self._group_starts:
+                    before, counted = start[column, mark]
+                    is_sum = math.isclose(own, total - before, abs_tol=0.006)
+                    if is_sum and count - counted >= at_least:
+                        return True
+        return False
+
+    def _catch_up(self) -> None:
+        with self._path.open(encoding="utf-8", newline="") as written:
+            written.seek(self._read_to)
+            for cells in csv.reader(written):
+                for (column, mark), (total, count) in self._sums.items():
+                    amount = _rough(cells[column], mark)
+                    self._sums[column, mark] = total + amount, count + bool(amount)
+            self._read_to = written.tell()
+
+
+def _rough(cell: str, mark: str) -> float:
+    try:
+        amount = float(re.sub(rf"[^\d{mark}]", "", cell).replace(mark, "."))
+    except ValueError:
+        return 0.0
+    return -amount if re.search("[-−(]", cell) else amount
