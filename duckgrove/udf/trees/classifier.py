@@ -2,28 +2,34 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from duckgrove.udf.arrays import Floats, Ints
 from duckgrove.udf.models.algorithm import Algorithm, Record, Scorer, Scores
 from duckgrove.udf.models.model import Model
 from duckgrove.udf.trees import reading
 from duckgrove.udf.trees.sql import tree_sql
 from duckgrove.udf.trees.tree import Grove, Tree
-from duckgrove.udf.trees.walking import score_trees
+from duckgrove.udf.trees.walking import walker
 
 
 class TreeClassifier(Algorithm):
     has_rules = True
 
     def scorer(self, models: Sequence[Model]) -> Scorer:
-        tree, roots = Grove.of(list(models))
+        grove = Grove.of(models)
+        nodes, walk = grove.tree.nodes, walker(grove, grove.tree.shares())
+        choices, rules = nodes["prediction"].astype(np.int64), nodes["rule_id"].astype(np.int64)
 
         def score(inputs: Floats, which: Ints) -> Scores:
-            return Scores(*score_trees(*tree, roots[which], inputs))
+            shares, ends = walk(inputs, which)
+            return Scores(shares, choices[ends[:, 0]], rules[ends[:, 0]])
 
         return score
 
     def importance(self, model: Model) -> Floats:
-        return reading.tree_importance(model, Tree.of(model))
+        tree = Tree.of(model)
+        return reading.tree_importance(model, tree, tree.nodes["row_count"])
 
     def rules(self, model: Model) -> Iterable[Record]:
         return reading.tree_rules(model, Tree.of(model))

@@ -7,7 +7,7 @@ from typing import Any
 
 from duckgrove.udf.models.model import Feature
 from duckgrove.udf.quoting import identifier, literal
-from duckgrove.udf.trees.tree import Tree
+from duckgrove.udf.trees.tree import NO_BRANCH, Tree
 
 Span = tuple[float, float]
 _EVERYTHING = (-math.inf, math.inf)
@@ -108,7 +108,9 @@ def branch_tests(tree: Tree, index: int, features: tuple[Feature, ...]) -> list[
     taken: list[list[Any]] = [[] for _ in range(node["child_count"])]
     low = -math.inf
     for value, branch in edges:
-        if not node["is_cut"]:
+        if branch == NO_BRANCH:
+            pass
+        elif not node["is_cut"]:
             taken[branch].append(int(value))
         elif taken[branch] and taken[branch][-1][1] == low:
             taken[branch][-1] = (taken[branch][-1][0], value)

@@ -1,33 +1,146 @@
-"""Kernels that send rows down trees."""
+"""Kernels that send rows down trees.
 
+A model has one root or several: those of model m are `roots[bounds[m] : bounds[m + 1]]`.
+"""
+
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numba import njit
 
-from duckgrove.udf.arrays import Array, Floats, Ints
-from duckgrove.udf.trees.tree import LEAF
+from duckgrove.udf.arrays import Array, Flags, Floats, Ints
+from duckgrove.udf.trees.tree import LEAF, NO_BRANCH, Grove
+
+SPREAD = -1
+
+
+def walker(grove: Grove, values: Floats) -> Callable[[Floats, Ints], tuple[Floats, Ints]]:
+    """Return `_walk` on these trees, as a function of some inputs and the model for each."""
+    tree, parts = grove.tree, grove.tree.parts()
+    return lambda inputs, which: _walk(
+        tree.nodes, tree.edges, parts, values, grove.roots, grove.bounds, which, inputs
+    )
 
 
 @njit(cache=True, nogil=True)
-def score_trees(
-    nodes: Array, edges: Array, weights: Floats, roots: Ints, inputs: Floats
-) -> tuple[Floats, Ints, Ints]:
-    """Return each row's class shares, class and rule, from the tree at its root."""
-    shares = np.empty((len(roots), weights.shape[1]))
-    choice, rule = np.empty(len(roots), np.int64), np.empty(len(roots), np.int64)
-    for row, index in enumerate(roots):
-        while nodes[index].feature != LEAF:
+def _walk(
+    nodes: Array,
+    edges: Array,
+    parts: Floats,
+    values: Floats,
+    roots: Ints,
+    bounds: Ints,
+    which: Ints,
+    inputs: Floats,
+) -> tuple[Floats, Ints]:
+    """Sum the `values` of the nodes where each row ends, and return those nodes, tree by tree.
+
+    A missing value with no branch of its own takes them all, each by its part, and ends as SPREAD.
+    """
+    most_roots = 1
+    for model in which:
+        most_roots = max(most_roots, bounds[model + 1] - bounds[model])
+    sums = np.zeros((len(which), values.shape[1]))
+    ends = np.empty((len(which), most_roots), np.int64)
+    waiting, fractions = np.empty(len(nodes), np.int64), np.empty(len(nodes))
+    for row, model in enumerate(which):
+        for tree in range(most_roots):
+            top = np.int64(tree < bounds[model + 1] - bounds[model])
+            waiting[0], fractions[0] = roots[bounds[model] + tree * top], 1.0
+            is_whole, ends[row, tree] = True, SPREAD
+            while top:
+                top -= 1
+                index, fraction = waiting[top], fractions[top]
+                node = nodes[index]
+                while node.feature != LEAF:
+                    branch = _branch(node, edges, inputs[row, node.feature])
+                    if not 0 <= branch < node.child_count:
+                        break
+                    index = node.first_child + branch
+                    node = nodes[index]
+                if node.feature != LEAF and np.isnan(inputs[row, node.feature]):
+                    is_whole = False
+                    for child in range(
+                        node.first_child, node.first_child + min(node.child_count, len(nodes) - top)
+                    ):
+                        waiting[top], fractions[top] = child, fraction * parts[child]
+                        top += 1
+                    continue
+                for column in range(values.shape[1]):
+                    sums[row, column] += fraction * values[index, column]
+                ends[row, tree] = index if is_whole else SPREAD
+    return sums, ends
+
+
+@njit(cache=True, nogil=True)
+def vote(
+    nodes: Array,
+    edges: Array,
+    weights: Floats,
+    roots: Ints,
+    bounds: Ints,
+    which: Ints,
+    inputs: Floats,
+) -> tuple[Floats, Floats, Ints]:
+    """Let rule sets vote. Return each class's votes, its best confidence, and the node with it.
+
+    A rule is a chain of tests, with its confidence in thousandths as its leaf's weight. A bare leaf
+    closes a set, and answers if no rule did. Of several sets, each votes for its own winner.
+    """
+    shape = (len(which), weights.shape[1])
+    votes, surest, voters = np.zeros(shape), np.zeros(shape), np.zeros(shape, np.int64)
+    tally, best = np.zeros(shape[1]), np.zeros(shape[1], np.int64)
+    for row, model in enumerate(which):
+        is_alone = True
+        for place in range(bounds[model], bounds[model + 1]):
+            index = roots[place]
             node = nodes[index]
-            branch = _branch(node, edges, inputs[row, node.feature])
-            if not 0 <= branch < node.child_count:
-                break
-            index = node.first_child + branch
-        total = weights[index].sum()
-        for label in range(weights.shape[1]):
-            shares[row, label] = weights[index, label] / total
-        choice[row], rule[row] = nodes[index].prediction, nodes[index].rule_id
-    return shares, choice, rule
+            is_closing = node.feature == LEAF
+            while node.feature != LEAF and _branch(node, edges, inputs[row, node.feature]) == 0:
+                index = node.first_child
+                node = nodes[index]
+            if node.feature != LEAF:
+                continue
+            winner = 0
+            for label in range(shape[1] if is_closing else 0):
+                winner = label if tally[label] > tally[winner] else winner
+            if not is_closing or not tally[winner]:
+                label = node.prediction
+                if not tally[label] or weights[index, label] > weights[best[label], label]:
+                    best[label] = index
+                tally[label] += weights[index, label]
+                winner = label
+            if is_closing:
+                is_alone &= place == bounds[model + 1] - 1
+                for label in range(shape[1]):
+                    if tally[label] and (is_alone or label == winner):
+                        confidence = weights[best[label], label]
+                        votes[row, label] += tally[label] if is_alone else confidence
+                        if confidence > surest[row, label]:
+                            surest[row, label], voters[row, label] = confidence, best[label]
+                    tally[label] = 0
+    return votes, surest, voters
+
+
+@njit(cache=True, nogil=True)
+def count_rows(
+    nodes: Array, edges: Array, roots: Ints, inputs: Floats, target: Ints, stop: Flags
+) -> Ints:
+    """Count the rows that each node's condition selects, and those of its predicted class."""
+    counts = np.zeros((len(nodes), 2), np.int64)
+    for row in range(len(inputs)):
+        for index in roots[: 0 if stop[0] else len(roots)]:
+            branch = 0
+            while branch != NO_BRANCH:
+                node = nodes[index]
+                counts[index, 0] += 1
+                counts[index, 1] += node.prediction == target[row]
+                if node.feature == LEAF:
+                    break
+                branch = _branch(node, edges, inputs[row, node.feature])
+                index = node.first_child + branch
+    return counts
 
 
 @njit(cache=True, nogil=True, inline="always")

@@ -1,0 +1,113 @@
+"""C5.0 as an algorithm: from examples to stored arrays, and the ways to use them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from duckgrove.errors import GroveError
+from duckgrove.udf.arrays import Array, Floats, Ints
+from duckgrove.udf.models.algorithm import Examples, Record, Scorer
+from duckgrove.udf.models.model import Model
+from duckgrove.udf.parallel import spread
+from duckgrove.udf.trees import reading
+from duckgrove.udf.trees.c50.boosting import boost
+from duckgrove.udf.trees.c50.builder import Builder
+from duckgrove.udf.trees.c50.growing import SMALL
+from duckgrove.udf.trees.c50.options import C50Options
+from duckgrove.udf.trees.c50.scoring import rule_set_scorer, tree_scorer
+from duckgrove.udf.trees.c50.sql import rule_sets_sql, trees_sql
+from duckgrove.udf.trees.c50.winnowing import winnow
+from duckgrove.udf.trees.classifier import TreeClassifier
+from duckgrove.udf.trees.tree import Tree
+from duckgrove.udf.trees.walking import count_rows
+
+
+class C50(TreeClassifier):
+    options = C50Options
+
+    def fit(self, examples: Examples, options: C50Options) -> dict[str, Array]:
+        builder = Builder.of(_with_weight(examples, options).in_canonical_order(), options)
+        if options.winnow:
+            builder = builder.changed(usable=winnow(builder))
+        tree, roots = Tree.joined([tree for member in boost(builder) for tree in member])
+        _number_rules(tree, roots, options.rules)
+        _count_rows(tree, roots, examples)
+        arrays = {**tree._asdict(), "roots": roots}
+        return arrays if builder.costs is None else arrays | {"costs": builder.costs}
+
+    def scorer(self, models: Sequence[Model]) -> Scorer:
+        is_rules = np.array([bool(model.options["rules"]) for model in models])
+        if is_rules.any() != is_rules.all():
+            raise GroveError("These models mix C5.0 trees and rule sets. Score each kind alone.")
+        return rule_set_scorer(models) if is_rules.all() else tree_scorer(models)
+
+    def importance(self, model: Model) -> Floats:
+        tree = Tree.of(model)
+        if model.options["rules"]:
+            return reading.rule_set_importance(model, tree)
+        return reading.tree_importance(model, tree, tree.weights.sum(axis=1))
+
+    def tree_nodes(self, model: Model) -> Iterable[Record]:
+        read = reading.rule_set_nodes if model.options["rules"] else reading.tree_nodes
+        return read(model, Tree.of(model))
+
+    def sql(self, model: Model) -> str:
+        return rule_sets_sql(model) if model.options["rules"] else trees_sql(model)
+
+
+ALGORITHM = C50()
+
+
+def _with_weight(examples: Examples, options: C50Options) -> Examples:
+    """Leave out the rows of weight zero."""
+    weights = examples.side.get("weights")
+    if weights is None:
+        return examples
+    if not (weights >= 0).all():
+        found = "NULL or infinite" if np.isnan(weights).any() else f"{weights.min():g}"
+        raise GroveError(
+            f"Weights must be zero or more, and one in '{options.weights}' is {found}."
+        )
+    if not weights.any():
+        raise GroveError(
+            f"Every weight in '{options.weights}' is zero, in the table or in a group."
+        )
+    kept = weights > 0
+    return replace(
+        examples,
+        inputs=examples.inputs[kept],
+        target=examples.target[kept],
+        side={"weights": weights[kept] / weights.max()},
+    )
+
+
+def _number_rules(tree: Tree, roots: Ints, is_rule_set: bool) -> None:
+    """Number the leaves in printing order. A rule set's default is no rule."""
+    first, count = tree.nodes["first_child"].tolist(), tree.nodes["child_count"].tolist()
+    waiting = [root for root in roots[::-1].tolist() if count[root] or not is_rule_set]
+    leaves = []
+    while waiting:
+        index = waiting.pop()
+        if count[index]:
+            waiting += range(first[index] + count[index] - 1, first[index] - 1, -1)
+        else:
+            leaves.append(index)
+    tree.nodes["rule_id"][leaves] = np.arange(1, len(leaves) + 1)
+
+
+def _count_rows(tree: Tree, roots: Ints, examples: Examples) -> None:
+    size = max(SMALL, -(-len(examples.target) // examples.threads))
+    counts = spread(
+        lambda rows: count_rows(
+            tree.nodes,
+            tree.edges,
+            roots,
+            examples.inputs[rows],
+            examples.target[rows],
+            examples.stop,
+        ),
+        [slice(start, start + size) for start in range(0, len(examples.target), size)],
+        examples.threads,
+    )
+    tree.nodes["row_count"], tree.nodes["right_count"] = np.sum(counts, axis=0).T

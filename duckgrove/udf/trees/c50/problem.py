@@ -1,0 +1,92 @@
+"""Coding a group's examples for C5.0's kernels."""
+
+import functools
+
+import numpy as np
+import pyarrow as pa
+
+from duckgrove.udf.arrays import Array, Floats
+from duckgrove.udf.models.algorithm import Examples
+from duckgrove.udf.parallel import spread
+from duckgrove.udf.trees.c50.draft import CATEGORY, MAX_BLOCKS, NUMBER, ORDERED, Cases, Problem
+from duckgrove.udf.trees.c50.growing import SMALL
+from duckgrove.udf.trees.c50.options import C50Options
+
+# C5.0 reads its normal deviate off this table, so that a cf of 0.25 gives 0.6925 and not 0.6745.
+_CONFIDENCES = (0, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4, 1)
+_DEVIATES = (4, 3.09, 2.58, 2.33, 1.65, 1.28, 0.84, 0.25, 0)
+
+
+def pose(examples: Examples, options: C50Options, costs: Floats | None) -> tuple[Problem, Cases]:
+    """Every row must have weight. With two classes, costs become weights too."""
+    count, class_count = len(examples.target), len(examples.classes)
+    codes = np.empty((len(examples.features), count), np.uint32)
+    levels = spread(
+        lambda place: _rank(examples.inputs[:, place], codes[place]),
+        range(len(codes)),
+        examples.threads if count > SMALL else 1,
+    )
+    kinds = [
+        NUMBER
+        if feature.kind == "number"
+        else CATEGORY
+        if feature.kind == "category" and len(values) > 3
+        else ORDERED
+        for feature, values in zip(examples.features, levels, strict=True)
+    ]
+    weights = examples.side.get("weights", np.ones(count))
+    weights = weights / weights.mean()
+    multipliers = np.ones(class_count)
+    if class_count == 2 and costs is not None:
+        multipliers = costs.sum(axis=0)
+        multipliers /= weights @ multipliers[examples.target] / count
+    largeness = min(1, max(0, (count // class_count - 500) / 500))
+    problem = Problem(
+        kinds=np.array(kinds, np.int64),
+        levels=np.concatenate([np.empty(0), *levels]),
+        first_level=np.cumsum([0, *map(len, levels)]),
+        has_missing=~codes.all(axis=1),
+        usable=np.flatnonzero([len(values) > 2 for values in levels]),
+        is_tested=np.zeros(len(codes), np.bool_),
+        multipliers=multipliers,
+        n_log_n=_n_log_n(count) if options.criterion == "entropy" else np.empty(0),
+        log_stirling=_log_stirling(),
+        stop=examples.stop,
+        min_cases=float(options.min_cases * multipliers.min()),
+        cf=options.cf,
+        z=float(np.interp(options.cf, _CONFIDENCES, _DEVIATES)),
+        floor_by_mean=1.0 - largeness,
+        floor_by_bits=0.9 * largeness,
+        leaves_per_case=1e9,
+    )
+    return problem, Cases(
+        codes, examples.target.astype(np.uint32), weights * multipliers[examples.target]
+    )
+
+
+def _rank(column: Floats, codes: Array) -> Floats:
+    """Fill in the codes, and return their values. MISSING stands for minus infinity."""
+    if len(column) > 2000:
+        # Hashing first leaves only the distinct values to sort.
+        encoded = pa.array(column).dictionary_encode()
+        values, places = encoded.dictionary.to_numpy(), encoded.indices.to_numpy()
+    else:
+        values, places = column, slice(None)
+    levels, ranks = np.unique(np.append(np.fmax(values, -np.inf), -np.inf), return_inverse=True)
+    codes[:] = ranks[:-1][places]
+    return levels
+
+
+def _n_log_n(count: int) -> Floats:
+    whole = np.arange(count + 1.0)
+    return whole * np.log2(np.maximum(whole, 1))
+
+
+@functools.cache
+def _log_stirling() -> Floats:
+    """Return the bits that name one way to put v values in b blocks, by v and b."""
+    bits = np.full((MAX_BLOCKS + 1, MAX_BLOCKS + 1), -np.inf)
+    bits[0, 0], blocks = 0, np.log2(np.arange(1, MAX_BLOCKS + 1))
+    for values in range(1, MAX_BLOCKS + 1):
+        bits[values, 1:] = np.logaddexp2(blocks + bits[values - 1, 1:], bits[values - 1, :-1])
+    return bits

@@ -1,0 +1,89 @@
+"""C5.0's models as SQL expressions that vote as the kernels do."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from duckgrove.udf.arrays import Floats
+from duckgrove.udf.models.model import Model
+from duckgrove.udf.quoting import literal
+from duckgrove.udf.trees.c50.merits import tie_breaks
+from duckgrove.udf.trees.c50.scoring import merits_of
+from duckgrove.udf.trees.conditions import branch_tests, operand
+from duckgrove.udf.trees.reading import rule_tests
+from duckgrove.udf.trees.sql import tree_sql
+from duckgrove.udf.trees.tree import LEAF, NO_BRANCH, Tree, roots_of
+
+
+def trees_sql(model: Model) -> str:
+    """Return plain CASEs for one tree, backed by the sum over all leaves for a row that spreads."""
+    tree, roots = Tree.of(model), roots_of(model).tolist()
+    if len(tree.nodes) == 1:
+        return tree_sql(model, tree)
+    merits, parts = merits_of(model), tree.parts()
+    trials = [_merits_sql(model, tree, root, merits, parts) for root in roots]
+    totals = [
+        " + ".join([literal(tie_break), *(trial[label] for trial in trials if label in trial)])
+        for label, tie_break in enumerate(tie_breaks(tree.weights[0]))
+    ]
+    voted = _best_class(model, totals)
+    return voted if len(roots) > 1 else f"coalesce({tree_sql(model, tree)}, {voted})"
+
+
+def rule_sets_sql(model: Model) -> str:
+    tree, sets = Tree.of(model), []
+    votes: dict[int, list[str]] = defaultdict(list)
+    for root in roots_of(model).tolist():
+        for index, tests in rule_tests(model, tree, root):
+            condition = " and ".join(test.sql(guard_nan=True) for test in tests)
+            vote = f"case when {condition} then {tree.weights[index].max():.0f} else 0 end"
+            votes[tree.nodes["prediction"][index]].append(vote)
+        if tree.nodes["feature"][root] == LEAF:
+            sets.append((votes, root))
+            votes = defaultdict(list)
+    # A set's answer is the greatest [votes, -class, confidence]. Its default outvotes only silence.
+    answers = []
+    for votes, root in sets:
+        entries = [f"[0.5, -{tree.nodes['prediction'][root] + 1}, {tree.weights[root].max():.0f}]"]
+        for label, own in votes.items():
+            listed = f"[{', '.join(own)}]"
+            confidence = f"list_max({listed})" if len(sets) > 1 else "0"
+            entries.append(f"[list_sum({listed}), -{label + 1}, {confidence}]")
+        answers.append(f"list_max([{', '.join(entries)}])")
+    if len(answers) == 1:
+        return f"{literal(list(model.classes))}[-({answers[0]}[2])::integer]"
+    totals = [
+        f"list_sum([if(_grove_set[2] = -{label + 1}, _grove_set[3], 0) for _grove_set in _grove_sets])"
+        for label in range(len(model.classes))
+    ]
+    return f"[{_best_class(model, totals)} for _grove_sets in [[{', '.join(answers)}]]][1]"
+
+
+def _merits_sql(
+    model: Model, tree: Tree, index: int, merits: Floats, parts: Floats
+) -> dict[int, str]:
+    """Return each class's merit under a node: every branch's, times the part of the row it gets."""
+    node, children = tree.nodes[index], tree.children(index)
+    own = {label: literal(merits[index, label]) for label in np.flatnonzero(merits[index]).tolist()}
+    if not children:
+        return own
+    feature = model.features[node["feature"]]
+    is_null = f"{operand(feature, guard_nan=True)} is null"
+    tests = [test.sql(guard_nan=True) for test in branch_tests(tree, index, model.features)]
+    terms: dict[int, list[str]] = defaultdict(list)
+    for child, test in zip(children, tests, strict=True):
+        for label, merit in _merits_sql(model, tree, child, merits, parts).items():
+            terms[label].append(f"coalesce(({test})::double, {literal(parts[child])}) * {merit}")
+    if feature.kind != "number" and node["other"] == NO_BRANCH:
+        for label, merit in own.items():
+            terms[label].append(f"if({' or '.join([is_null, *tests])}, 0, {merit})")
+    return {label: _sum(own_terms) for label, own_terms in terms.items()}
+
+
+def _sum(terms: list[str]) -> str:
+    # A long chain of additions would nest past DuckDB's limit.
+    return f"({' + '.join(terms)})" if len(terms) <= 3 else f"list_sum([{', '.join(terms)}])"
+
+
+def _best_class(model: Model, totals: list[str]) -> str:
+    return f"{literal(list(model.classes))}[list_grade_up([{', '.join(f'-({t})' for t in totals)}])[1]]"
