@@ -16,6 +16,7 @@ from duckgrove.udf.options import Options
 # tasks names each one after a colon.
 REGISTRY = {
     "classifier": {
+        "c50": "trees.c50.classifier",
         "id3": "trees.id3",
         "random_forest": "learners.forest:CLASSIFIER",
         "xgboost": "learners.boosting:CLASSIFIER",
