@@ -1,7 +1,7 @@
 """XGBoost's gradient-boosted trees."""
 
 import json
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -32,7 +32,7 @@ class BoostingRegressionOptions(BoostingOptions, RegressionOptions):
 
 
 class Boosting(Ensemble):
-    options = BoostingOptions
+    options: ClassVar[type[BoostingOptions]] = BoostingOptions
 
     def learn(self, examples: Examples, options: BoostingOptions) -> dict[str, Array]:
         gains, trees = np.zeros(examples.inputs.shape[1]), []
@@ -62,11 +62,12 @@ def boost(examples: Examples, options: BoostingOptions) -> Any:
             f"'xgboost' takes up to {_MOST_GRADIENTS:,} rows times classes, and this is "
             f"{count:,} times {classes:,}. Train on a sample, or use 'random_forest'."
         )
-    usual_rounds = min(200, max(20, _USUAL_TREES // max(1, classes)))
+    # Many rounds overfit a short table.
+    usual_rounds = max(20, min(300, max(60, count // 10), _USUAL_TREES // max(1, classes)))
     rounds = options.n_estimators or usual_rounds
     threads = examples.threads if count >= _ROWS_WORTH_THREADS else 1
-    settings = {
-        "eta": options.learning_rate or min(0.3, max(0.05, 15 / rounds)),
+    settings: dict[str, Any] = {
+        "eta": options.learning_rate or min(0.3, max(0.1, 6 / rounds)),
         "max_depth": options.max_depth,
         "subsample": options.subsample,
         "seed": options.seed,

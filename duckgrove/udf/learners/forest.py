@@ -2,7 +2,7 @@
 
 import math
 import threading
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -81,7 +81,7 @@ class Grower:
 
 
 class Forest(Ensemble):
-    options = ForestOptions
+    options: ClassVar[type[ForestOptions]] = ForestOptions
     is_averaging = True
 
     def learn(self, examples: Examples, options: ForestOptions) -> dict[str, Array]:

@@ -72,6 +72,7 @@ class Learner(Algorithm):
         encoded = replace(examples, inputs=encoding.encode(examples.inputs, columns), target=target)
         with quiet_libraries():
             arrays = self.learn(encoded, options)
+        weights: Array
         if "gains" in arrays:
             weights = np.bincount(columns["feature"], arrays.pop("gains"), len(examples.features))
         else:

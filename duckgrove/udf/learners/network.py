@@ -28,7 +28,7 @@ class NetworkOptions(SeededOptions):
     hidden: list[Annotated[int, Field(ge=1, le=1_024)]] = Field(
         [64], min_length=1, max_length=5, description="The units in each hidden layer."
     )
-    alpha: float = Field(0.3, ge=0, le=1e9, description="The penalty on squared weights.")
+    alpha: float | None = Field(None, ge=0, le=1e9, description="The penalty on squared weights.")
     epochs: int = Field(200, ge=1, le=100_000, description="The most passes over the rows.")
 
     @field_validator("hidden", mode="before")
@@ -58,12 +58,14 @@ def fit_network(examples: Examples, options: NetworkOptions) -> Any:
     count, width = examples.inputs.shape
     size = sum(a * b for a, b in pairwise([width, *options.hidden, len(examples.classes)]))
     random = np.random.RandomState(options.seed)
-    network = MLPClassifier(options.hidden, alpha=options.alpha, random_state=random)
+    # With many classes each has few rows, which a heavy penalty would drown.
+    alpha = min(2, 8 / len(examples.classes)) if options.alpha is None else options.alpha
+    network = MLPClassifier(options.hidden, alpha=alpha, random_state=random)
     if count <= _FEW_ROWS and count * size <= _SMALL_WORK:
         network.set_params(solver="lbfgs", max_iter=options.epochs, tol=1e-3)
         return network.fit(examples.inputs, examples.target)
     # The library charges the penalty to every batch, and we mean it once for all the rows.
-    alpha = options.alpha * min(1, _BATCH_ROWS / count)
+    alpha *= min(1, _BATCH_ROWS / count)
     network.set_params(alpha=alpha, batch_size=_BATCH_ROWS, learning_rate_init=0.005, shuffle=False)
     _descend(network, examples, options.epochs, max(_BATCH_ROWS, _WORK_PER_POLL // size), random)
     return network

@@ -32,6 +32,14 @@ def cross_validate(rows: pa.Array, schema: pa.Array, plan: pa.Array, threads: pa
     return one_list(found)
 
 
+@stoppable
+def tune_forest(rows: pa.Array, schema: pa.Array, plan: pa.Array, threads: pa.Array) -> pa.Array:
+    from duckgrove.udf.models import tuning
+
+    wanted = tuning.Tuning.model_validate_json(plan[0].as_py())
+    return one_list(tuning.tune_forest(Rows.whole(rows, schema), wanted, threads[0].as_py()))
+
+
 def load(data: pa.Array, versions: pa.Array) -> pa.Array:
     from duckgrove.udf.models.model import Model
     from duckgrove.udf.models.scoring import ModelSet
@@ -98,6 +106,7 @@ FAMILY = Family(
     udfs=[
         Udf(plans.plan_training, planner=True),
         Udf(plans.plan_cross_validation, planner=True),
+        Udf(plans.plan_tuning, planner=True),
         Udf(plans.plan_predict, planner=True),
         Udf(plans.plan_class_probabilities, planner=True),
         Udf(plans.plan_report, planner=True),
@@ -106,6 +115,7 @@ FAMILY = Family(
             cross_validate,
             records({"key": "varchar[]", "fold": "varchar", **plans.REPORTS["evaluate"]}),
         ),
+        Udf(tune_forest, records({"key": "varchar[]", **plans.TRIALS})),
         Udf(load),
         Udf(predict, records(plans.PREDICTED).removesuffix("[]")),
         Udf(class_probabilities, records({"label": "varchar", "probability": "double"})),

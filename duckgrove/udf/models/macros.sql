@@ -1,5 +1,5 @@
 create or replace temp macro train_classifier(
-    data, target, algorithm := 'id3',
+    data, target, algorithm := 'c50',
     features := null, exclude := null, group_by := null, options := null
 ) as table
 from query(_grove_plan_training({
@@ -17,7 +17,7 @@ from query(_grove_plan_training({
 }));
 
 create or replace temp macro cross_validate(
-    data, target, algorithm := 'id3',
+    data, target, algorithm := 'c50',
     features := null, exclude := null, group_by := null, options := null,
     folds := 5, method := null, order_by := null, fold_by := null, task := null, seed := 0
 ) as table
@@ -25,6 +25,14 @@ from query(_grove_plan_cross_validation({
     'task': task, 'data': data, 'target': target, 'algorithm': algorithm,
     'features': features, 'exclude': exclude, 'group_by': group_by, 'options': options,
     'folds': folds, 'method': method, 'order_by': order_by, 'fold_by': fold_by, 'seed': seed
+}));
+
+create or replace temp macro tune_forest(
+    data, target, features := null, exclude := null, group_by := null, options := null
+) as table
+from query(_grove_plan_tuning({
+    'data': data, 'target': target,
+    'features': features, 'exclude': exclude, 'group_by': group_by, 'options': options
 }));
 
 create or replace temp macro predict(model, data) as table

@@ -57,6 +57,17 @@ REPORTS = {
     "importance": {"feature": "varchar", "importance": "double"},
     "model_sql": {"sql": "varchar"},
 }
+TRIALS = {
+    "stage": "varchar",
+    "n_estimators": "integer",
+    "max_features": "integer",
+    "rmse": "double",
+    "is_best": "boolean",
+    "baseline": "double",
+    "test_rmse": "double",
+    "status": "varchar",
+    "note": "varchar",
+}
 _CLASS_COLUMNS = ("prediction", "actual", "predicted")
 _KEY = "(select key from _grove_loaded)"
 _OUTPUT = "(select output from _grove_loaded)"
@@ -107,10 +118,21 @@ def plan_cross_validation(arguments: dict[str, Any]) -> str:
     rows = planning.whole_table(source, request.needed_columns(plan.order_by, plan.fold_by))
     call = f"_grove_cross_validate({rows}, {literal(plan.model_dump_json())}, {planning.THREADS})"
     typed = planning.names("group_by", [*request.group_by, plan.fold_by or request.target])
-    return behind_keys(call, columns, request.group_by, planning.typed_nulls(source, typed))
+    return _behind_keys(call, columns, request.group_by, planning.typed_nulls(source, typed))
 
 
-def behind_keys(call: str, columns: dict[str, str], keys: list[str], types: str) -> str:
+def plan_tuning(arguments: dict[str, Any]) -> str:
+    from duckgrove.udf.models.tuning import Tuning
+
+    plan = Tuning.from_arguments(arguments)
+    keys, source = plan.request.group_by, relation("data", arguments["data"])
+    rows = planning.whole_table(source, plan.request.needed_columns(plan.options.order_by))
+    call = f"_grove_tune_forest({rows}, {literal(plan.model_dump_json())}, {planning.THREADS})"
+    columns = {name: f"_grove_result.{name}" for name in TRIALS}
+    return _behind_keys(call, columns, keys, planning.typed_nulls(source, keys))
+
+
+def _behind_keys(call: str, columns: dict[str, str], keys: list[str], types: str) -> str:
     """Return a query for the records of a call, each behind the typed group keys in its `key`."""
     for name in {key.lower() for key in keys} & columns.keys():
         raise GroveError(f"A group key cannot be called '{name}' here. Rename the column.")

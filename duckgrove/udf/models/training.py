@@ -113,8 +113,7 @@ class Trainer:
             ),
             arrays=self._algorithm.fit(examples, self._options),
         )
-        notes = [f"left out, as it looks like an id: {', '.join(ids)}"] if ids else []
-        return model, notes + self._algorithm.notes(model, len(rows))
+        return model, id_notes(ids) + self._algorithm.notes(model, len(rows))
 
     def examples(self, rows: Ints, threads: int) -> tuple[Examples, list[str]]:
         """Return usable rows as if they were the whole table, and the columns left out as ids."""
@@ -153,6 +152,10 @@ class Trainer:
                 f"is {MAX_CLASSES:,}. If it is an amount, use `train_regressor` or `discretize`."
             )
         return present.searchsorted(target), tuple(self._classes[c] for c in present.tolist())
+
+
+def id_notes(ids: list[str]) -> list[str]:
+    return [f"left out, as it looks like an id: {', '.join(ids)}"] if ids else []
 
 
 def amounts(rows: Rows, target: str) -> Floats:
