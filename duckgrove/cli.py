@@ -1,8 +1,10 @@
 """The commands. Each one parses, calls and prints, and imports what it needs when it runs."""
 
+import io
 import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +46,10 @@ def main() -> None:
 
     Start with `build`: with no files of yours, it builds a generated sample.
     """
+    # A pipe's own encoding, such as cp1252 on Windows, cannot carry Chinese names.
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
 
 
 @main.command()
@@ -70,27 +76,32 @@ def build(project: Path, select: tuple[str, ...], full: bool, drop_missing: bool
     from rich.text import Text
 
     from duckgrove.pipelines import build as pipeline
-    from duckgrove.pipelines.checks import ChecksFailed
-    from duckgrove.pipelines.summary import build_summary, suggest_query
+    from duckgrove.pipelines.summary import build_summary
 
     console = Console(stderr=True)
-    sql_command = _command("sql", project)
-    try:
-        with console.status("Looking for changes") as spinner:
+    with _pointing_to_failed_rows(project), console.status("Looking for changes") as spinner:
 
-            def show(table: str) -> None:
-                if console.is_terminal:
-                    spinner.update(Text(f"Building {table}"))
-                else:
-                    click.echo(f"Building {table}", err=True)
+        def show(table: str) -> None:
+            if console.is_terminal:
+                spinner.update(Text(f"Building {table}"))
+            else:
+                click.echo(f"Building {table}", err=True)
 
-            outcome = pipeline.build(
-                project, select, full=full, drop_missing=drop_missing, on_progress=show
-            )
-    except ChecksFailed as error:
-        query = suggest_query(f"{sql_command} --failed", error.tables[0])
-        raise GroveError(f"{error}\nNothing was changed. To see the rows: {query}") from None
-    _print(build_summary(outcome, sql_command))
+        outcome = pipeline.build(
+            project, select, full=full, drop_missing=drop_missing, on_progress=show
+        )
+    _print(build_summary(outcome, _command("sql", project)))
+
+
+@main.command()
+@_project_option
+def check(project: Path) -> None:
+    """List all the faults in the files and settings. It builds nothing."""
+    from duckgrove.pipelines import build as pipeline
+    from duckgrove.pipelines.summary import check_summary
+
+    with _pointing_to_failed_rows(project):
+        _print(check_summary(pipeline.check(project)))
 
 
 @main.command()
@@ -132,6 +143,18 @@ def sql(query: str, project: Path, write: bool, failed: bool, as_csv: bool) -> N
 
     text = sys.stdin.read() if query == "-" else query
     run_query(project, text, sys.stdout, write=write, failed=failed, as_csv=as_csv)
+
+
+@contextmanager
+def _pointing_to_failed_rows(project: Path) -> Iterator[None]:
+    from duckgrove.pipelines.checks import ChecksFailed
+    from duckgrove.pipelines.summary import suggest_query
+
+    try:
+        yield
+    except ChecksFailed as error:
+        query = suggest_query(f"{_command('sql', project)} --failed", error.tables[0])
+        raise GroveError(f"{error}\nNothing was changed. To see the rows: {query}") from None
 
 
 def _command(name: str, project: Path) -> str:

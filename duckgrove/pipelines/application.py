@@ -20,7 +20,7 @@ class Column:
     required: bool = True
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
     """A table that users supply. With `keeps_extra`, their further columns are kept too."""
 

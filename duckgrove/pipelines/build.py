@@ -16,7 +16,7 @@ from duckgrove.pipelines.execution import run_step
 from duckgrove.pipelines.graph import Graph, Node
 from duckgrove.pipelines.ledger import Ledger, Recipe
 from duckgrove.pipelines.outcome import Outcome, counted
-from duckgrove.pipelines.project import Project
+from duckgrove.pipelines.project import Project, require_project
 from duckgrove.pipelines.warehouse import FAILED_CHECKS_FILE, WAREHOUSE_FILE, Warehouse, build_lock
 
 
@@ -47,12 +47,22 @@ def build(
 
 def status(folder: Path) -> Outcome:
     """Return what a build would do, and change nothing."""
-    if not folder.is_dir():
-        raise GroveError(f"There is no project at {folder}. Start one with init or build.")
+    require_project(folder)
     outcome = Outcome(folder / WAREHOUSE_FILE)
     with _plain_errors(), closing(Warehouse(folder)) as warehouse:
         ledger = Ledger(warehouse, outcome, is_dry=True, is_full=False, on_progress=print)
         _Walk(Project(folder), ledger, drop_missing=False).run(())
+    return outcome
+
+
+def check(folder: Path) -> Outcome:
+    """Load the files into a copy that is thrown away, and raise all their faults at once."""
+    require_project(folder)
+    outcome = Outcome(folder / WAREHOUSE_FILE)
+    with _plain_errors(), build_lock(folder), closing(Warehouse(folder)) as warehouse:
+        warehouse.path.with_name(FAILED_CHECKS_FILE).unlink(missing_ok=True)
+        ledger = Ledger(warehouse, outcome, is_dry=False, is_full=False, on_progress=lambda _: None)
+        _Walk(Project(folder), ledger, drop_missing=False).check_inputs()
     return outcome
 
 
@@ -79,6 +89,7 @@ class _Walk:
 
     def run(self, select: Sequence[str]) -> None:
         graph, ledger, outcome = self._graph, self._ledger, self._outcome
+        self._project.problems.raise_any()
         if select:
             tables = graph.select(select)
         else:
@@ -102,6 +113,25 @@ class _Walk:
             if table in (name, f"results.{name}", f"marts.{name}")
         ]
 
+    def check_inputs(self) -> None:
+        """Load every file and source. If they are sound, run the checks that read only them."""
+        graph, problems = self._graph, self._project.problems
+        if self._outcome.is_generated:
+            problems.raise_any()
+            return
+        for table in graph.inputs.raw_tables:
+            with problems.gather():
+                graph.inputs.load_raw(table)
+        for application in self._project.applications.values():
+            with problems.gather():
+                graph.inputs.prepare(application)
+        problems.raise_any()
+        for table in graph.steps:
+            with problems.gather():
+                graph.node(table)
+        problems.raise_any()
+        self._run_ready_checks()
+
     def _choose_data(self) -> None:
         project, ledger, outcome = self._project, self._ledger, self._outcome
         outcome.warnings += [
@@ -109,7 +139,12 @@ class _Walk:
             for path in project.ignored
             if path.stem.lower() != "readme"
         ]
+        outcome.warnings += [
+            f"{path.name} was not loaded. Move it into {project.folder / 'raw'}."
+            for path in project.misplaced
+        ]
         if not project.has_inputs and ledger.has_real_data:
+            project.problems.raise_any()
             raise GroveError(
                 f"{project.folder / 'raw'} has no files, but the warehouse was built from real "
                 "ones. Put them back. To see the sample, build in another folder with --project."

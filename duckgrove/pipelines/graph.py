@@ -1,6 +1,6 @@
 """The build graph: each step rendered, with the tables that it reads."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import NoReturn
@@ -96,6 +96,12 @@ class Graph:
             tables.append(table)
             return Sql(sql_name(table))
 
+        def ref(name: str) -> Sql:
+            return read(self._resolve(name))
+
+        def extra_columns(name: str) -> list[str]:
+            return (self._details(name) or {"extra": []})["extra"]
+
         def source(name: str) -> Sql:
             self._details(name)
             return read(f"sources.{name}")
@@ -114,15 +120,10 @@ class Graph:
         def skip(reason: str) -> NoReturn:
             raise Skip(reason)
 
-        functions: dict[str, Callable[..., object]] = {
-            "ref": lambda name: read(self._resolve(name)),
-            "source": source,
-            "has_source": has_source,
-            "has_column": has_column,
-            "extra_columns": lambda name: (self._details(name) or {"extra": []})["extra"],
-            "skip": skip,
-        }
-        return dict(functions)
+        functions = (ref, source, has_source, has_column, extra_columns, skip)
+        for function in functions:
+            function.__qualname__ = function.__name__  # As a wrong call's message shows it.
+        return {function.__name__: function for function in functions}
 
     def _details(self, source: str, must_exist: bool = True) -> Details | None:
         """Return a source's details, or None if it has no rows."""

@@ -1,7 +1,10 @@
 """The build's first half: files become `raw.*`, and those become `sources.*`."""
 
 import hashlib
+import json
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -14,20 +17,22 @@ from duckgrove.pipelines.catalog import column_types, digest, set_comments, sql_
 from duckgrove.pipelines.ledger import Details, Ledger, Recipe
 from duckgrove.pipelines.mapping import create_source
 from duckgrove.pipelines.outcome import counted
+from duckgrove.pipelines.problems import Problems
 from duckgrove.pipelines.project import (
     SETTINGS_FILE,
     Project,
     RawInput,
     SourceMapping,
-    near_miss,
     same_names,
 )
 from duckgrove.pipelines.reads import ReadFinder
 from duckgrove.pipelines.sample import write_sample
+from duckgrove.pipelines.strays import left_beside, misnamed
 from duckgrove.udf import reader
 from duckgrove.udf.quoting import identifier
 
 SAMPLE_ORIGIN = "the generated sample"
+_CREATE_QUERY_TABLE = "create or replace temp table _grove_query as "
 
 
 class Inputs:
@@ -41,7 +46,7 @@ class Inputs:
         self._finder = finder
         self._drop_missing = drop_missing
         self._is_sample = ledger.outcome.is_generated
-        self._loaded: set[str] = set()
+        self._loads: dict[str, Problems] = {}
         self._lacks: dict[str, str | None] = {}
 
     @property
@@ -55,9 +60,12 @@ class Inputs:
         name = table.removeprefix("raw.")
         if self._is_sample:
             self.prepare(self._project.application_of[name])
-        elif table not in self._loaded:
-            self._loaded.add(table)
-            self._ensure_not_emptied(self._file_recipe(self._project.raw[name]))
+            return
+        if table not in self._loads:
+            self._loads[table] = Problems()
+            with self._loads[table].gather():
+                self._ensure_not_emptied(self._file_recipe(self._project.raw[name]))
+        self._loads[table].raise_any()
 
     def prepare(self, application: Application) -> str | None:
         """Bring an application's sources up to date. If it cannot be built, return why."""
@@ -72,38 +80,35 @@ class Inputs:
     def _prepare(self, application: Application) -> str | None:
         if self._is_sample:
             self._load_sample(application)
-        recipes = {source.name: self._source_recipe(source) for source in application.sources}
-        for name, recipe in recipes.items():
-            record = self._ledger.record(f"sources.{name}")
-            if recipe is None and record and record.rows and not self._is_sample:
-                self._refuse_loss(f"Source '{name}' is gone: it came from {record.origin}")
-        missing = [s.name for s in application.sources if s.required and not recipes[s.name]]
-        if missing:
-            hint = next(filter(None, map(self._misnamed, missing)), None)
-            return f"raw/ has no {', '.join(missing)}" + (f". {hint}" if hint else "")
-        unfed = (name for name, recipe in recipes.items() if recipe is None)
-        self._ledger.outcome.warnings += filter(None, map(self._misnamed, unfed))
+        problems = Problems()
+        recipes: dict[Source, Recipe | None] = {}
         for source in application.sources:
-            recipe = recipes[source.name] or self._recipe(source, None, "no file", SourceMapping())
-            self._ensure_not_emptied(recipe)
-            record = self._ledger.record(recipe.table)
-            if source.required and record and not record.rows and not self._ledger.is_dry:
-                problem = f"Source '{source.name}' ({recipe.origin}) has no rows"
-                if not self._drop_missing:
-                    raise GroveError(f"{problem}, and {application.name} needs it.")
-                return problem
-        return None
-
-    def _misnamed(self, source: str) -> str | None:
-        """Point to a file that feeds no source, and is named almost like this one."""
-        project = self._project
-        used = [*project.application_of, *(m.file for m in project.mappings.values() if m.file)]
-        spare = [raw for raw in project.raw.values() if raw not in map(project.find_raw, used)]
-        similar = near_miss(source, [raw.name for raw in spare])
-        return similar and (
-            f"If {project.relative(project.raw[similar].path)} holds {source}, rename it, or set "
-            f'file = "{similar}" under [sources.{source}] in {SETTINGS_FILE}.'
-        )
+            with problems.gather():
+                recipes[source] = recipe = self._source_recipe(source)
+                record = self._ledger.record(f"sources.{source.name}")
+                if recipe is None and record and record.rows and not self._is_sample:
+                    self._refuse_loss(
+                        f"Source '{source.name}' is gone: it came from {record.origin}"
+                    )
+        missing = [source.name for source, own in recipes.items() if source.required and not own]
+        if missing:
+            problems.raise_any()
+            hint = next(filter(None, (misnamed(self._project, name) for name in missing)), None)
+            return f"raw/ has no {', '.join(missing)}" + (f". {hint}" if hint else "")
+        lacks = None
+        for source, recipe in recipes.items():
+            hint = (left_beside if recipe else misnamed)(self._project, source.name)
+            self._ledger.outcome.warnings += [hint] if hint else []
+            with problems.gather():
+                recipe = recipe or self._recipe(source, None, "no file", SourceMapping())
+                self._ensure_not_emptied(recipe)
+                record = self._ledger.record(recipe.table)
+                if source.required and record and not record.rows and not self._ledger.is_dry:
+                    lacks = f"Source '{source.name}' ({recipe.origin}) has no rows"
+                    if not self._drop_missing:
+                        raise GroveError(f"{lacks}, and {application.name} needs it.")
+        problems.raise_any()
+        return lacks
 
     def _source_recipe(self, source: Source) -> Recipe | None:
         mapping = self._project.mappings.get(source.name, SourceMapping())
@@ -140,9 +145,9 @@ class Inputs:
 
         def make(connection: duckdb.DuckDBPyConnection) -> Details:
             try:
-                connection.execute(f"create temp table _grove_query as {one_query(query)}")
+                connection.execute(_CREATE_QUERY_TABLE + one_query(query))
             except (duckdb.Error, GroveError) as error:
-                message = plain_message(error).replace("create temp table _grove_query as ", "")
+                message = plain_message(error).replace(_CREATE_QUERY_TABLE, "")
                 raise GroveError(f"{place}: {message}") from None
             details = recipe.make(connection)
             connection.execute("drop table _grove_query")
@@ -159,16 +164,19 @@ class Inputs:
         mapping: SourceMapping,
         raw: str = "",
     ) -> Recipe:
-        options = self._project.read_options.get(raw.removeprefix("raw."))
-        return Recipe(
-            f"sources.{source.name}",
-            origin,
-            digest(origin, mapping.model_dump()),
-            "its mapping changed",
-            lambda connection: create_source(
-                connection, source, relation, origin, mapping.columns, options
-            ),
+        file = raw.removeprefix("raw.")
+        options, usual = self._project.read_options.get(file), self._project.headers
+
+        def make(connection: duckdb.DuckDBPyConnection) -> Details:
+            with _saying_where_options_go(file or "<file>"):
+                return create_source(
+                    connection, source, relation, origin, mapping.columns, usual, options
+                )
+
+        definition = digest(
+            origin, mapping.model_dump(), [usual.get(c.name) for c in source.columns]
         )
+        return Recipe(f"sources.{source.name}", origin, definition, "its mapping changed", make)
 
     def _file_recipe(self, raw: RawInput) -> Recipe:
         table, origin = f"raw.{raw.name}", self._project.relative(raw.path)
@@ -185,7 +193,8 @@ class Inputs:
         }
 
         def make(connection: duckdb.DuckDBPyConnection) -> Details:
-            loaded = reader.load_table(connection, raw.path, sql_name(table), options)
+            with _saying_where_options_go(raw.name):
+                loaded = reader.load_table(connection, raw.path, sql_name(table), options)
             if codes := _read_as_fractions(connection, table, id_headers):
                 # As numbers, the ids 1.1 and 1.10 would be one.
                 types = dict.fromkeys(codes, "id") | (options.types if options else {})
@@ -262,6 +271,18 @@ def one_query(sql: str) -> str:
     if len(statements) != 1 or statements[0].type.name not in ("SELECT", "MULTI"):
         raise GroveError("Write exactly one query (select ...). The build makes the table from it.")
     return sql
+
+
+@contextmanager
+def _saying_where_options_go(file: str) -> Iterator[None]:
+    """The reader names the option to set, and knows nothing of projects."""
+    try:
+        yield
+    except GroveError as error:
+        if "option `" not in str(error):
+            raise
+        heading = f"[files.{json.dumps(file, ensure_ascii=False)}]"
+        raise GroveError(f"{error}\nOptions go under {heading} in {SETTINGS_FILE}.") from None
 
 
 def _read_as_fractions(

@@ -8,6 +8,7 @@ from duckgrove.errors import GroveError, nearest, unknown
 from duckgrove.pipelines.application import Source
 from duckgrove.pipelines.catalog import column_types, is_nested, set_comments
 from duckgrove.pipelines.ledger import Details
+from duckgrove.pipelines.problems import Problems
 from duckgrove.pipelines.project import SETTINGS_FILE, near_miss, same_names
 from duckgrove.udf import reader
 from duckgrove.udf.quoting import identifier
@@ -20,22 +21,28 @@ def create_source(
     relation: str | None,
     origin: str,
     renames: Mapping[str, str],
+    usual: Mapping[str, list[str]],
     options: ReadOptions | None,
 ) -> Details:
     """Create `sources.<name>` from a relation, or with no rows from none.
 
+    `usual` gives other headers for a column, tried where its own name is not there.
     The details list the optional columns that are `absent` or wholly blank, and the `extra` ones.
     """
     from duckgrove.udf.reader.casts import SQL_TYPES  # An idle build needs no reader.
 
     label = f"Source '{source.name}' ({origin})"
     types = column_types(connection, relation) if relation else {}
-    headers = _match_headers(source, list(types), renames, label) if relation else {}
+    headers = _match_headers(source, list(types), renames, usual, label) if relation else {}
     selected = {column.name: f"null::{SQL_TYPES[column.kind]}" for column in source.columns}
+    problems = Problems()
     for column in source.columns:
         if relation and (header := headers.get(column.name)):
-            value = reader.convert_column(connection, relation, header, column.kind, options, label)
-            selected[column.name] = value
+            with problems.gather():
+                selected[column.name] = reader.convert_column(
+                    connection, relation, header, column.kind, options, label
+                )
+    problems.raise_any()
     comments = {column.name: column.comment for column in source.columns}
     extra = _extra_columns(source, list(types), headers)
     for name, header in extra.items():
@@ -63,35 +70,42 @@ def create_source(
 
 
 def _match_headers(
-    source: Source, headers: list[str], renames: Mapping[str, str], label: str
+    source: Source,
+    headers: list[str],
+    renames: Mapping[str, str],
+    usual: Mapping[str, list[str]],
+    label: str,
 ) -> dict[str, str]:
     required = {column.name: column.required for column in source.columns}
     for name in renames:
         if name not in required and (not source.keeps_extra or near_miss(name, list(required))):
             problem = unknown("column", name, required)
             raise GroveError(f"{SETTINGS_FILE}, [sources.{source.name}]: {problem}")
-    matched = {}
+    matched, problems = {}, Problems()
+    free = [header for header in headers if not same_names(header, [*required, *renames.values()])]
     for name in dict.fromkeys([*required, *renames]):
         wanted = renames.get(name, name)
         spellings = same_names(wanted, headers)
+        if not spellings and name not in renames:
+            spellings = [header for header in free if same_names(header, usual.get(name, ()))]
         if len(spellings) > 1:
-            raise GroveError(
+            problems.add(
                 f"{label} has both '{spellings[0]}' and '{spellings[1]}' for column '{name}'. "
                 f"To choose, {_remedy(source, name, spellings[0])}"
             )
-        if spellings:
+        elif spellings:
             matched[name] = spellings[0]
         elif name in renames:
-            raise GroveError(f"{label}, column '{name}': {unknown('header', wanted, headers)}")
+            problems.add(f"{label}, column '{name}': {unknown('header', wanted, headers)}")
         elif required[name]:
-            free = [h for h in headers if not same_names(h, [*required, *renames.values()])]
             similar = nearest(name, free)
             hint = f"The nearest header is '{similar}'" if similar else "Its headers are "
             hint += "" if similar else ", ".join(headers[:30])
-            raise GroveError(
+            problems.add(
                 f"{label} has no column '{name}'. {hint}.\n"
                 f"Rename the header, or {_remedy(source, name, similar or 'your header')}"
             )
+    problems.raise_any()
     return matched
 
 

@@ -8,15 +8,18 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model, model_validator
 
 from duckgrove.errors import GroveError, nearest, unknown
 from duckgrove.pipelines.application import ApplicationSettings
 from duckgrove.pipelines.applications import all_applications
+from duckgrove.pipelines.headers import USUAL_HEADERS
+from duckgrove.pipelines.problems import Problems
 from duckgrove.udf.reader import is_data_file, table_name
 from duckgrove.udf.reader.options import ReadOptions
 
 SETTINGS_FILE = "duckgrove.toml"
+_GENERAL_TABLES = ("files", "headers", "sources")
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
@@ -46,10 +49,11 @@ class RawInput:
 
 
 class Project:
-    """A project folder, read and checked."""
+    """A project folder, read and checked. Faulty settings are left out, and noted in `problems`."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.problems = Problems()
         self.applications = all_applications()
         self.application_of = {
             source.name: application
@@ -76,13 +80,28 @@ class Project:
     def id_headers(self, raw: RawInput) -> list[str]:
         """Return the headers from which sources take ids in this input."""
         return [
-            mapping.columns.get(column.name, column.name)
+            header
             for application in self.applications.values()
             for source in application.sources
             if (mapping := self.mappings.get(source.name, SourceMapping())).query is None
             and self.find_raw(mapping.file or source.name) == raw
             for column in source.columns
             if column.kind == "id"
+            for header in (
+                [mapping.columns[column.name]]
+                if column.name in mapping.columns
+                else [column.name, *self.headers.get(column.name, ())]
+            )
+        ]
+
+    @property
+    def misplaced(self) -> list[Path]:
+        """The files named after a source that lie beside raw/ and not in it."""
+        return [
+            path
+            for path in _visible(self.folder)
+            if path.is_file() and is_data_file(path)
+            if same_names(table_name(path), self.application_of)
         ]
 
     def relative(self, path: Path) -> str:
@@ -114,21 +133,56 @@ class Project:
             document = tomllib.loads(read_text(path, SETTINGS_FILE)) if path.exists() else {}
         except tomllib.TOMLDecodeError as error:
             raise GroveError(f"{SETTINGS_FILE}: {error}") from None
-        _require_tables("", document, "table", [*self.applications, "files", "sources"])
-        self.settings: dict[str, ApplicationSettings] = {
-            name: _validate(application.settings, name, document.get(name, {}))
-            for name, application in self.applications.items()
-        }
-        sources = document.get("sources", {})
-        _require_tables("sources.", sources, "source", self.application_of)
-        self.mappings = {
-            name: _validate(SourceMapping, f"sources.{name}", table)
-            for name, table in sources.items()
-        }
+        document = self._tables("", document, "table", [*self.applications, *_GENERAL_TABLES])
+        self.settings: dict[str, ApplicationSettings] = {}
+        for name, application in self.applications.items():
+            self.settings[name] = application.settings()
+            with self.problems.gather():
+                self.settings[name] = _validate(application.settings, name, document.get(name, {}))
+        self.mappings: dict[str, SourceMapping] = {}
+        sources = self._tables(
+            "sources.", document.get("sources", {}), "source", self.application_of
+        )
+        for name, table in sources.items():
+            with self.problems.gather():
+                self.mappings[name] = _validate(SourceMapping, f"sources.{name}", table)
         self.read_options: dict[str, ReadOptions] = {}
-        for name, table in document.get("files", {}).items():
-            options = _validate(ReadOptions, f"files.{name}", table)
-            self.read_options[self.require_raw(name, f"[files.{name}]").name] = options
+        files = document.get("files", {})
+        for name, table in self._tables("files.", files, "file", [*self.raw, *files]).items():
+            with self.problems.gather():
+                options = _validate(ReadOptions, f"files.{name}", table)
+                self.read_options[self.require_raw(name, f"[files.{name}]").name] = options
+        self.headers = dict(USUAL_HEADERS)
+        with self.problems.gather():
+            self.headers |= _validate(
+                self._headers_model(), "headers", document.get("headers", {})
+            ).model_dump(exclude_unset=True)
+
+    def _headers_model(self) -> type[BaseModel]:
+        fields: dict[str, Any] = {
+            column.name: (list[str], [])
+            for application in self.applications.values()
+            for source in application.sources
+            for column in source.columns
+        }
+        return create_model("Headers", __config__=ConfigDict(extra="forbid"), **fields)
+
+    def _tables(
+        self, prefix: str, tables: dict[str, Any], kind: str, known: Iterable[str]
+    ) -> dict[str, Any]:
+        """Return those of the entries that are tables with a known name, and note the others."""
+        valid = {}
+        for name, table in tables.items():
+            if not isinstance(table, dict):
+                example = f"[{prefix}{next(iter(known), 'name')}]"
+                self.problems.add(
+                    f"{SETTINGS_FILE}: '{prefix}{name}' must go under a heading, such as {example}."
+                )
+            elif name not in known:
+                self.problems.add(f"{SETTINGS_FILE}: {unknown(kind, name, known)}")
+            else:
+                valid[name] = table
+        return valid
 
     def require_raw(self, name: str, setting: str) -> RawInput:
         """Return the input that a setting names, or say that raw/ does not hold it."""
@@ -137,6 +191,12 @@ class Project:
             reason = unknown("file", name, self.raw) if self.raw else f"'{name}' is not in raw/."
             raise GroveError(f"{SETTINGS_FILE}, {setting}: {reason}")
         return found
+
+
+def require_project(folder: Path) -> None:
+    """Refuse a folder that is not there."""
+    if not folder.is_dir():
+        raise GroveError(f"There is no project at {folder}. Start one with init or build.")
 
 
 def same_names(name: str, candidates: Iterable[str]) -> list[str]:
@@ -181,26 +241,20 @@ def _files_under(path: Path) -> Iterable[Path]:
         yield path
 
 
-def _require_tables(prefix: str, tables: dict[str, Any], kind: str, known: Iterable[str]) -> None:
-    for name, table in tables.items():
-        if not isinstance(table, dict):
-            example = f"[{prefix}{next(iter(known), 'name')}]"
-            raise GroveError(
-                f"{SETTINGS_FILE}: '{prefix}{name}' must go under a heading, such as {example}."
-            )
-        if name not in known:
-            raise GroveError(f"{SETTINGS_FILE}: {unknown(kind, name, known)}")
-
-
 def _validate(model: type[_Model], heading: str, table: object) -> _Model:
+    problems = Problems()
     try:
-        return model.model_validate(table)
+        valid = model.model_validate(table)
     except ValidationError as error:
-        first = error.errors()[0]
-        setting = ".".join(map(str, first["loc"]))
-        if first["type"] == "extra_forbidden" and len(first["loc"]) == 1:
-            reason = str(unknown("setting", setting, model.model_fields))
-        else:
-            reason = first["msg"].removeprefix("Value error, ")
-            reason = f"{setting} = {first['input']!r}: {reason}." if setting else f"{reason}."
-        raise GroveError(f"{SETTINGS_FILE}, [{heading}]: {reason}") from None
+        for fault in error.errors():
+            setting = ".".join(map(str, fault["loc"]))
+            reason = fault["msg"].removeprefix("Value error, ").rstrip(".")
+            if fault["type"].startswith("date_"):
+                reason = "Write a date, such as 2026-06-30"
+            if fault["type"] == "extra_forbidden" and len(fault["loc"]) == 1:
+                reason = str(unknown("setting", setting, model.model_fields))
+            else:
+                reason = f"{setting} = {fault['input']!r}: {reason}." if setting else f"{reason}."
+            problems.add(f"{SETTINGS_FILE}, [{heading}]: {reason}")
+    problems.raise_any()
+    return valid

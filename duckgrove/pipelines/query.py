@@ -10,6 +10,7 @@ import duckdb
 
 from duckgrove.errors import GroveError, plain_message
 from duckgrove.pipelines.interrupts import run_interruptibly
+from duckgrove.pipelines.project import require_project
 from duckgrove.pipelines.warehouse import FAILED_CHECKS_FILE, WAREHOUSE_FILE, open_database
 from duckgrove.udf.connection import register
 
@@ -25,8 +26,8 @@ def run_query(
         path = path.with_name(FAILED_CHECKS_FILE)
         if not path.exists():
             raise GroveError(f"No failed checks are kept in {folder}.")
-    if write and not folder.is_dir():
-        raise GroveError(f"There is no project at {folder}. Start one with init or build.")
+    if write:
+        require_project(folder)
     is_unbuilt = not write and not path.exists()
     with ExitStack() as stack:
         if is_unbuilt:

@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from duckgrove.pipelines.application import Application
 from duckgrove.pipelines.applications import all_applications
+from duckgrove.pipelines.headers import USUAL_HEADERS
 from duckgrove.pipelines.project import SETTINGS_FILE
 from duckgrove.udf.reader.options import ReadOptions
 
@@ -53,6 +54,8 @@ def _settings(applications: list[Application]) -> str:
     lines = ["# Each setting shows its default. To change one, remove the # before its name."]
     for application in applications:
         lines += ["", f"[{application.name}]", *_commented(application.settings)]
+    lines += ["", "[headers]", "", "# Other headers that stand for a column, in any source."]
+    lines += [f"# {column} = {_toml(headers)}" for column, headers in USUAL_HEADERS.items()]
     lines += ["", _MAPPING_HELP]
     for name, field in ReadOptions.model_fields.items():
         lines += _wrapped(f"  {name}: {field.description}")

@@ -64,6 +64,21 @@ def status_summary(outcome: Outcome) -> Iterator[Line]:
     yield from _findings(outcome)
 
 
+def check_summary(outcome: Outcome) -> Iterator[Line]:
+    """Say what the files hold, once no fault was found in them."""
+    if outcome.is_generated:
+        yield (
+            f"The settings are sound, and {outcome.warehouse.parent / 'raw'} has no files.",
+            "bold",
+        )
+    else:
+        yield "The files and settings are sound. Nothing was built.", "bold green"
+    for table, rows in outcome.rows.items():
+        if table.startswith("raw."):
+            yield f"  {table}: {counted(rows, 'row')}", ""
+    yield from _findings(outcome)
+
+
 def suggest_query(sql_command: str, table: str) -> str:
     """Return a command that shows a table."""
     from duckgrove.pipelines.catalog import sql_name

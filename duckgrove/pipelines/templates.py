@@ -57,7 +57,8 @@ class Templates:
         # An imported file is run once and kept, but its values differ from step to step.
         self._environment.cache.clear()  # type: ignore[union-attr]
         try:
-            for folder in filter(None, (application, ".")):
+            # A file's macros see those before it, and replace any of the same name.
+            for folder in filter(None, (".", application)):
                 for prefix, root in self._roots.items():
                     path = root / folder / MACROS_FILE
                     if path.exists():

@@ -8,18 +8,23 @@
     {% endfor -%}
 {%- endmacro %}
 
-{% macro free_name(name, prefix, taken) -%}
+{# A name as text, with the prefix added until it is none of those `taken`. #}
+{% macro unused_name(name, prefix, taken) -%}
     {% if name | lower in taken | map('lower') -%}
-        {{ free_name(prefix ~ '_' ~ name, prefix, taken) }}
+        {{ unused_name(prefix ~ '_' ~ name, prefix, taken) }}
     {%- else -%}
-        {{ name | identifier }}
+        {{ name | safe }}
     {%- endif %}
+{%- endmacro %}
+
+{% macro free_name(name, prefix, taken) -%}
+    {{ unused_name(name, prefix, taken) | identifier }}
 {%- endmacro %}
 
 {# Header lines for the columns that extra_attributes renames. A line break would end the comment. #}
 {% macro renamed_comments(source_name, prefix, taken) -%}
 {% set extras = extra_columns(source_name) | list -%}
 {% for name in extras if name | lower in taken | map('lower') and name.isprintable() -%}
--- {{ free_name(name, prefix, taken + extras)[1:-1] }}: Your column {{ name }}, whose name was taken.
+-- {{ unused_name(name, prefix, taken + extras) }}: Your column {{ name }}, whose name was taken.
 {% endfor -%}
 {%- endmacro %}

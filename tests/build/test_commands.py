@@ -1,8 +1,10 @@
+import os
 import re
 import signal
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 
@@ -75,3 +77,31 @@ def test_sql_writes_only_when_told_to(shop, run):
     assert run("sql", "--write", "create table t as select '=1' as a, -2 as b").exit_code == 0
     assert run("sql", "--csv", "from t").output == "a,b\n'=1,-2\n"
     assert "-2" in run("sql", "from t").output
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_stops_a_file_loading_and_leaves_nothing_behind(build_project, tmp_path):
+    build_project.write({"raw/long.csv": "Title,\nday,n\n" + "2020-01-01,1\n" * 2_000_000})
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    with subprocess.Popen(
+        [sys.executable, "-m", "duckgrove", "build", "--project", build_project.folder],
+        env=os.environ | {"TMPDIR": str(scratch)},
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while process.poll() is None and not any(scratch.glob("*/*.csv")):
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate()[1].split() == ["Building", "raw.long", "Aborted!"]
+    assert {path.name for path in build_project.folder.iterdir()} <= {"raw", ".build.lock"}
+    assert not any(scratch.iterdir())
+
+
+def test_a_pipe_carries_utf_8_whatever_the_locale(tmp_path):
+    command = [sys.executable, "-m", "duckgrove", "sql", "--csv", "-", "--project", tmp_path]
+    windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    query = "select '高' as a, length(a) as n".encode()
+    printed = subprocess.run(command, input=query, env=windows, capture_output=True, check=True)
+    assert printed.stdout.decode().split() == ["a,n", "高,1"]

@@ -51,7 +51,7 @@ def test_a_short_history_gets_bands_regions_and_a_plan(build_project):
     db = build_project(FILES)
 
     assert db.sql("""
-        select customer_id, amount, amount_band, region, product_mix, frequency, "amount (customer)"
+        select customer_id, amount, amount_band, region, product_mix, frequency, customer_amount
         from marts.customer_products where product_id = 'tea' order by customer_id
     """).fetchall() == [
         ("a", 100, "low", "urban", "mostly premium", "once", "x"),

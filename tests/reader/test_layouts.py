@@ -274,3 +274,16 @@ def test_merged_labels_fill_their_rows_and_merged_amounts_count_once(read, workb
 
     book = workbook(merge, S=[["shop", "item", "paid"], [None, "a"], [None, "b"]])
     assert read(book, "a.xlsx").rows == [("East", "a", 9), ("East", "b", None)]
+
+
+def test_exports_that_overlap_by_part_of_a_day_are_refused(read):
+    rows = [f"2024-03-0{1 + n // 4} {8 + n % 4:02}:07:00,{n}\n" for n in range(12)]
+
+    def folder(first, second):
+        return {"a.csv": "at,n\n" + "".join(first), "b.csv": "at,n\n" + "".join(second)}
+
+    for first, second in [(rows[:7], rows[5:]), (rows[2:], rows[:10]), (rows, rows[5:7])]:
+        with pytest.raises(GroveError, match=r"b\.csv repeats rows of .*a\.csv"):
+            read(folder(first, second))
+    assert len(read(folder(rows[::2], rows[1::2])).rows) == 12
+    assert len(read(folder(rows[:6], rows[6:])).rows) == 12

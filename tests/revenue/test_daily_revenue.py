@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 from pydantic import ValidationError
 
+from duckgrove.errors import GroveError
 from duckgrove.pipelines.applications.revenue import RevenueSettings
 
 SALES = """paid_at,amount,outlet,card_id,gender
@@ -143,3 +144,13 @@ def test_a_users_word_overrides_its_default_meaning():
 def test_a_bad_vocabulary_is_refused(categories, message):
     with pytest.raises(ValidationError, match=message):
         RevenueSettings(stock_categories=categories)
+
+
+def test_outlets_spelled_two_ways_and_an_as_of_before_all_sales_are_reported(build_project):
+    outlets = ["North", "north.", "Ｎｏｒｔｈ", "South", "一食堂", "二食堂"]
+    sales = "日期,金额,门店\n" + "".join(f"2024-03-01,1,{outlet}\n" for outlet in outlets)
+    db = build_project({"raw/sales.csv": sales})
+    found = db.sql("select outlet from checks.revenue_similar_outlets").fetchall()
+    assert {outlet for (outlet,) in found} == set(outlets[:3])
+    with pytest.raises(GroveError, match="Every sale is later than as_of"):
+        build_project({"duckgrove.toml": "[revenue]\nas_of = 2023-03-01"})

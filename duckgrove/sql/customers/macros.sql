@@ -23,8 +23,9 @@
         'previous_period', 'product_mix', 'label', 'next_amount', 'next_quantity', 'tree_id',
         'depth', 'is_held_out', 'prediction', 'probability', 'rule_id', 'note', 'carry_over',
     ] -%}
-    {%- for header in extra_columns('customers') if header not in settings.ignore_attributes -%}
-        {{ caller(header, header ~ ' (customer)' if header | lower in taken else header) }}
+    {%- set extras = extra_columns('customers') -%}
+    {%- for header in extras if header | lower not in settings.ignore_attributes | map('lower') -%}
+        {{ caller(header, unused_name(header, 'customer', taken + extras | reject('eq', header) | list)) }}
     {%- endfor -%}
 {%- endmacro %}
 
@@ -73,9 +74,9 @@
         and (has_previous or period = {{ origin + 1 }})
 {%- endmacro %}
 
-{# Trees of one depth from the CTE `rows`. Training refuses an empty table, so a history with nothing
-   to learn from gets a stand-in tree, -1, that no buyer is sent to. #}
-{% macro grow_trees(rows, depth) -%}
+{# Trees of one depth from the CTE `rows`. Training refuses an empty table, so a stand-in
+   tree, -1, is grown too. No buyer is sent to it. #}
+{% macro trees_of_depth(rows, depth) -%}
     from (
         with examples as (
             select tree_id, depth, label, {{ features() }}
@@ -96,11 +97,15 @@
     )
 {%- endmacro %}
 
-{% macro grow_trees_of_each_depth(rows) -%}
-    {% for depth in range(1, settings.max_conditions + 1) %}
-    {{ grow_trees(rows, depth) }}
-    {% if not loop.last %}union all by name{% endif %}
-    {% endfor %}
+{# Scoring refuses an empty table of models, so one stand-in stays where there is no other tree. #}
+{% macro grow_trees(rows, depths) -%}
+    from (
+        {% for depth in depths %}
+        {{ trees_of_depth(rows, depth) }}
+        {% if not loop.last %}union all by name{% endif %}
+        {% endfor %}
+    )
+    qualify tree_id >= 0 or row_number() over (order by tree_id desc, depth) = 1
 {%- endmacro %}
 
 {# A rate from few rows is mixed with this many rows at a wider group's rate, so that a rule of three
@@ -175,7 +180,7 @@
                 if('region' in tested_features, region, null),
                 if('product_mix' in tested_features, product_mix, null)
                 {%- call(header, name) each_attribute() %},
-                if({{ name }} in tested_features, {{ name | identifier }}, null)
+                if({{ name | string_literal }} in tested_features, {{ name | identifier }}, null)
                 {%- endcall %}
             ) as peers,
             {% for count in counts %}{{ grade(count) }} as {{ count | identifier }},{% endfor %}

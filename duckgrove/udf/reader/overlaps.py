@@ -1,6 +1,7 @@
 """Exports that cover the same days, which would count those days twice."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import duckdb
 
@@ -11,21 +12,37 @@ from duckgrove.udf.quoting import identifier
 def refuse_overlaps(
     connection: duckdb.DuckDBPyConnection, queries: Sequence[tuple[str, str]]
 ) -> None:
-    """Raise if two (label, query) pairs have the same rows on at least half of their shared days.
+    """Raise if one of these (label, query) pairs repeats a stretch of another's rows."""
+    described = connection.execute(f"describe {queries[0][1]}").fetchall()
+    dates = [name for name, own, *_ in described if own.startswith(("DATE", "TIMESTAMP"))]
+    moment = f"{identifier(dates[0])}::timestamp" if dates else "null::timestamp"
+    cells = ", ".join(f"{identifier(name)}::varchar" for name, *_ in described)
+    parts = [
+        f"(select {part} as part, {moment} as moment, hash({cells}) as digest from ({query}))"
+        for part, (_, query) in enumerate(queries)
+    ]
+    for position, rows in enumerate(parts):
+        connection.execute(f"""
+            {"insert into days" if position else "create table days as"}
+            select part, moment::date as day, sum(digest) as digest,
+                min(moment) as starts, max(moment) as ends
+            from {rows} group by all
+        """)
+    for earlier, later, since in _same_days(connection) or _same_ends(connection, parts):
+        raise GroveError(
+            f"{queries[later][0]} repeats rows of {queries[earlier][0]}"
+            f"{f', from {since}' if since else ''}, which would count twice. Remove them from one, "
+            "or set the option `overlaps` to 'keep' if they are separate events."
+        )
+
+
+def _same_days(connection: duckdb.DuckDBPyConnection) -> list[tuple[Any, ...]]:
+    """Find two files that have the same rows on at least half of their shared days.
 
     Two outlets may take the same amount on one day by chance; two exports agree on nearly all.
     With no date column, only a file that repeats another in full is found.
     """
-    described = connection.execute(f"describe {queries[0][1]}").fetchall()
-    dates = [name for name, own, *_ in described if own.startswith(("DATE", "TIMESTAMP"))]
-    day = f"{identifier(dates[0])}::date" if dates else "null::date"
-    cells = ", ".join(f"{identifier(name)}::varchar" for name, *_ in described)
-    connection.execute("create table days (part integer, day date, digest hugeint)")
-    for part, (_, query) in enumerate(queries):
-        connection.execute(
-            f"insert into days select {part}, {day}, sum(hash({cells})) from ({query}) group by 2"
-        )
-    found = connection.execute("""
+    return connection.execute("""
         with repeats as (
             select a.part as earlier, b.part as later, min(a.day) as since, count(*) as alike
             from days as a join days as b on a.digest = b.digest and a.part < b.part
@@ -38,9 +55,34 @@ def refuse_overlaps(
         )
         order by all limit 1
     """).fetchall()
-    for earlier, later, since in found:
-        raise GroveError(
-            f"{queries[later][0]} repeats rows of {queries[earlier][0]}"
-            f"{f', from {since}' if since else ''}, which would count twice. Remove them from one, "
-            "or set the option `overlaps` to 'keep' if they are separate events."
-        )
+
+
+def _same_ends(connection: duckdb.DuckDBPyConnection, parts: list[str]) -> list[tuple[Any, ...]]:
+    """Find two files that share the first and the last row of the time that both cover.
+
+    Exports cut in mid-day do. Round quarter hours label periods, which two meters may well share.
+    """
+    connection.execute("""
+        create table overlapping as
+        with spans as (select part, min(starts) as since, max(ends) as till from days group by part)
+        select a.part as earlier, b.part as later,
+            greatest(a.since, b.since) as starts, least(a.till, b.till) as ends
+        from spans as a join spans as b on a.part < b.part
+        where starts < ends and (epoch(starts) % 900 <> 0 or epoch(ends) % 900 <> 0);
+        create table edges (part integer, moment timestamp, digest ubigint)
+    """)
+    involved = connection.execute("select distinct unnest([earlier, later]) from overlapping")
+    for (part,) in involved.fetchall():
+        connection.execute(f"""
+            insert into edges from {parts[part]}
+            where moment in (select unnest([starts, ends]) from overlapping)
+        """)
+    return connection.execute("""
+        select earlier, later, starts
+        from overlapping
+        join edges as a on a.part = earlier
+        join edges as b on b.part = later and b.digest = a.digest
+        where a.moment in (starts, ends)
+        group by all having count(distinct a.moment) = 2
+        order by all limit 1
+    """).fetchall()

@@ -6,4 +6,4 @@ with earlier as (
     where period in ({{ periods_known_at(1) }})
 )
 
-{{ grow_trees('earlier', settings.max_conditions) }}
+{{ grow_trees('earlier', [settings.max_conditions]) }}

@@ -6,4 +6,4 @@ with chosen as not materialized (
     left join (select distinct tree_id, depth from {{ ref('staging.tree_trials') }}) using (tree_id)
 )
 
-{{ grow_trees_of_each_depth('chosen') }}
+{{ grow_trees('chosen', range(1, settings.max_conditions + 1)) }}

@@ -7,4 +7,4 @@ with candidates as not materialized (
     where not is_held_out
 )
 
-{{ grow_trees_of_each_depth('candidates') }}
+{{ grow_trees('candidates', range(1, settings.max_conditions + 1)) }}

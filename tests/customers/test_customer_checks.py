@@ -1,0 +1,33 @@
+"""Slips in the files and settings that would otherwise change the results unseen."""
+
+import pytest
+
+from duckgrove.errors import GroveError
+
+FILES = {
+    "raw/customers.csv": "customer_id,Amount,customer_amount,Score\n1,a,b,5\n2,c,d,6\n",
+    "raw/orders.csv": "order_id,customer_id,ordered_on\n1,001,2024-03-01\n2,2,2024-03-02\n",
+    "raw/order_lines.csv": "order_id,product_id,quantity,amount\n1,P1,1,5\n2,P2,1,6\n",
+    "raw/supply.csv": "product_id,quantity\np1,4\nP2,-3\n",
+}
+
+
+def test_slips_are_reported(build_project):
+    settings = "[customers]\nignore_attributes = ['{}']"
+    db = build_project(FILES | {"duckgrove.toml": settings.format("score")}, "customer_products")
+    assert db.sql("select id, other_id from checks.ids_spelled_differently").fetchall() == [
+        ("1", "001"),
+        ("p1", "P1"),
+    ]
+    assert db.sql("from checks.supply_not_in_units").fetchall() == [("P2", -3)]
+    columns = db.sql("from marts.customer_products").columns
+    assert columns[-2:] == ["customer_customer_Amount", "customer_amount"]
+    with pytest.raises(GroveError, match=r"(?s)ignore_attributes.*scor "):
+        build_project({"duckgrove.toml": settings.format("scor")})
+
+
+@pytest.mark.parametrize(
+    "table", ["customer_trees", "customer_trial_trees", "customer_backtest_tree"]
+)
+def test_no_stand_in_tree_is_kept_beside_real_ones(sample, table):
+    assert sample.sql(f"select min(tree_id) from models.{table}").fetchall() == [(0,)]
