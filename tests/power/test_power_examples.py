@@ -22,3 +22,6 @@ def test_steg_tunisia(example_project, public_data):
     assert db.sql("select sum(kwh), max(month) from marts.power_monthly_sales").fetchall() == [
         (sum(expected.values()), date(2019, 9, 1))
     ]
+    assert db.sql(
+        "select predicts, beats_baseline, classes_not_learned from results.power_model_status"
+    ).fetchall() == [("class", True, "12")]

@@ -43,3 +43,23 @@ def test_attributes_tell_who_is_overdue(sample):
 
 def test_the_seed_decides_the_rows():
     assert planted.generate(1, 0.01) == planted.generate(1, 0.01) != planted.generate(2, 0.01)
+
+
+def test_the_worklist_finds_the_planted_late_payers(sample):
+    found = sample.sql("select customer_id from results.arrears_worklist order by rank").fetchall()
+    listed = [row[0] for row in found]
+    late = planted.late_payers(SEED)
+    assert len(late & {*listed[:100]}) >= 90
+    assert len(late & {*listed}) > 0.95 * len(late)
+    # Others are listed too, when one of their few late bills happens to be overdue.
+    assert len(listed) < 1.25 * len(late)
+
+
+def test_the_comparison_has_the_papers_models_and_their_times(sample):
+    found = sample.sql("select model, accuracy, seconds from results.power_model_comparison")
+    models = {model: figures for model, *figures in found.fetchall()}
+    for name in ("back-propagation", "ID3", "C5.0", "log-free C5.0"):
+        accuracy, seconds = models[name]
+        assert accuracy > models["most common class"][0]
+        assert seconds > 0
+    assert models["published rules"][0] > models["same as before"][0]

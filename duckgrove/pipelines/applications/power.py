@@ -1,5 +1,7 @@
 """The power application's sources and settings."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from duckgrove.pipelines.application import Application, ApplicationSettings, Column, Source
@@ -16,6 +18,32 @@ class PowerSettings(ApplicationSettings):
         ge=1,
         le=120,
         description="A bill that claims more months than this is taken to be mistyped.",
+    )
+    label: Literal["auto", "class", "arrears", "consumption_band"] = Field(
+        default="auto",
+        description="What rules predict. 'auto' is the customers' 'class' where there are two or "
+        "more, else 'arrears' where there are payments, else next year's 'consumption_band'.",
+    )
+    arrears_months: int = Field(
+        default=6, ge=1, le=24, description="How many months ahead arrears are predicted."
+    )
+    grace_days: int = Field(
+        default=7, ge=0, le=365, description="A bill is late if unpaid this long after it is due."
+    )
+    max_rules: int = Field(default=20, ge=2, description="The most rules to publish.")
+    ignore_attributes: list[str] = Field(
+        default=[], description="Columns of the customers or bills that rules must not use."
+    )
+    code_attributes: list[str] = Field(
+        default=[], description="Further columns whose numbers are codes and not quantities."
+    )
+    learning_customers: int = Field(
+        default=100_000,
+        ge=10,
+        description="The most customers that the rules learn from, and the most held out.",
+    )
+    comparison_customers: int = Field(
+        default=10_000, ge=10, description="The most customers that compared models learn from."
     )
 
 
@@ -88,5 +116,10 @@ APPLICATION = Application(
             (select max(paid_on) from {{ source('power_payments') }})
         )
     """,
-    next_steps=("marts.power_sales", "marts.power_customers"),
+    next_steps=(
+        "results.power_model_status",
+        "results.power_rules",
+        "results.power_classes",
+        "results.arrears_worklist",
+    ),
 )

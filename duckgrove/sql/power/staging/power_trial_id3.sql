@@ -1,0 +1,3 @@
+-- ID3 with default options, for results.power_model_comparison.
+-- Grain: one row.
+{{ train_contender('id3') }}
