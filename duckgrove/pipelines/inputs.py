@@ -165,16 +165,19 @@ class Inputs:
         raw: str = "",
     ) -> Recipe:
         file = raw.removeprefix("raw.")
-        options, usual = self._project.read_options.get(file), self._project.headers
+        options, usual = self._project.read_options(file), self._project.headers
 
         def make(connection: duckdb.DuckDBPyConnection) -> Details:
-            with _saying_where_options_go(file or "<file>"):
+            with _saying_where_options_go(file):
                 return create_source(
                     connection, source, relation, origin, mapping.columns, usual, options
                 )
 
         definition = digest(
-            origin, mapping.model_dump(), [usual.get(c.name) for c in source.columns]
+            origin,
+            mapping.model_dump(),
+            options.model_dump(),
+            [usual.get(c.name) for c in source.columns],
         )
         return Recipe(f"sources.{source.name}", origin, definition, "its mapping changed", make)
 
@@ -182,7 +185,7 @@ class Inputs:
         table, origin = f"raw.{raw.name}", self._project.relative(raw.path)
         record = self._ledger.record(table)
         known = record.details["hashes"] if record else {}
-        options = self._project.read_options.get(raw.name)
+        options = self._project.read_options(raw.name)
         id_headers = self._project.id_headers(raw)
         files = [(self._project.relative(path), path, _signature(path)) for path in raw.files]
         hashes = {label: known.get(signature) or _hash(path) for label, path, signature in files}
@@ -197,8 +200,8 @@ class Inputs:
                 loaded = reader.load_table(connection, raw.path, sql_name(table), options)
             if codes := _read_as_fractions(connection, table, id_headers):
                 # As numbers, the ids 1.1 and 1.10 would be one.
-                types = dict.fromkeys(codes, "id") | (options.types if options else {})
-                as_ids = (options or reader.ReadOptions()).model_copy(update={"types": types})
+                types = dict.fromkeys(codes, "id") | options.types
+                as_ids = options.model_copy(update={"types": types})
                 loaded = reader.load_table(connection, raw.path, sql_name(table), as_ids)
             set_comments(connection, table, f"The rows of {origin}.", {})
             for label, path, signature in files:
@@ -213,7 +216,7 @@ class Inputs:
             warning = f"{origin}: {left_out} left out; see meta.rejected_rows."
             return {"hashes": remembered, "warnings": [warning] if loaded.rejected else []}
 
-        definition = digest(hashes, id_headers, options.model_dump() if options else None)
+        definition = digest(hashes, id_headers, options.model_dump())
         return Recipe(table, origin, definition, f"{origin} or its options changed", make)
 
     def _load_sample(self, application: Application) -> None:
@@ -281,7 +284,7 @@ def _saying_where_options_go(file: str) -> Iterator[None]:
     except GroveError as error:
         if "option `" not in str(error):
             raise
-        heading = f"[files.{json.dumps(file, ensure_ascii=False)}]"
+        heading = f"[files.{json.dumps(file, ensure_ascii=False)}]" if file else "[files]"
         raise GroveError(f"{error}\nOptions go under {heading} in {SETTINGS_FILE}.") from None
 
 

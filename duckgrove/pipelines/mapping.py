@@ -22,7 +22,7 @@ def create_source(
     origin: str,
     renames: Mapping[str, str],
     usual: Mapping[str, list[str]],
-    options: ReadOptions | None,
+    options: ReadOptions,
 ) -> Details:
     """Create `sources.<name>` from a relation, or with no rows from none.
 

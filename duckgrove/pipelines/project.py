@@ -94,6 +94,10 @@ class Project:
             )
         ]
 
+    def read_options(self, file: str) -> ReadOptions:
+        """Return the options for an input; for any other name, those that all files share."""
+        return self._own_options.get(file, self._shared_options)
+
     @property
     def misplaced(self) -> list[Path]:
         """The files named after a source that lie beside raw/ and not in it."""
@@ -146,17 +150,25 @@ class Project:
         for name, table in sources.items():
             with self.problems.gather():
                 self.mappings[name] = _validate(SourceMapping, f"sources.{name}", table)
-        self.read_options: dict[str, ReadOptions] = {}
-        files = document.get("files", {})
-        for name, table in self._tables("files.", files, "file", [*self.raw, *files]).items():
-            with self.problems.gather():
-                options = _validate(ReadOptions, f"files.{name}", table)
-                self.read_options[self.require_raw(name, f"[files.{name}]").name] = options
+        self._read_file_options(document.get("files", {}))
         self.headers = dict(USUAL_HEADERS)
         with self.problems.gather():
             self.headers |= _validate(
                 self._headers_model(), "headers", document.get("headers", {})
             ).model_dump(exclude_unset=True)
+
+    def _read_file_options(self, files: dict[str, Any]) -> None:
+        """An option directly under [files] holds for every file that does not set its own."""
+        shared = {name: value for name, value in files.items() if not isinstance(value, dict)}
+        self._shared_options = ReadOptions()
+        self._own_options: dict[str, ReadOptions] = {}
+        with self.problems.gather():
+            self._shared_options = _validate(ReadOptions, "files", shared)
+        sound = self._shared_options.model_dump(exclude_unset=True)
+        for name in (name for name in files if name not in shared):
+            with self.problems.gather():
+                options = _validate(ReadOptions, f"files.{name}", sound | files[name])
+                self._own_options[self.require_raw(name, f"[files.{name}]").name] = options
 
     def _headers_model(self) -> type[BaseModel]:
         fields: dict[str, Any] = {

@@ -27,7 +27,7 @@ _MAPPING_HELP = """\
 #   [sources.sales]
 #   query = '''select "Date" as paid_at, price * quantity as amount from raw."till export"'''
 #
-# Under [files."till export"], these settle what a file leaves open:
+# Under [files."till export"], or [files] for all of them, these settle what a file leaves open:
 #"""
 
 

@@ -70,3 +70,19 @@ def test_an_applications_macros_call_the_shared_ones_and_are_not_replaced_by_the
         }
     )
     assert db.sql("from marts.n").fetchall() == [(2,)]
+
+
+def test_options_for_all_files_yield_to_a_files_own(shop):
+    db = shop(
+        {
+            "duckgrove.toml": "[files]\ntimezone = 'Asia/Shanghai'\ndate_order = 'dmy'\n"
+            "[files.us]\ndate_order = 'mdy'",
+            "raw/till.csv": "paid_on,amount\n2020-01-01T23:00:00Z,1\n",
+            "raw/uk.csv": "day,n\n01/02/2019,1\n",
+            "raw/us.csv": "day,n\n01/02/2019,1\n",
+        }
+    )
+    found = db.sql(
+        "select day(paid_on), month(uk.day), month(us.day) from sources.till, raw.uk, raw.us"
+    )
+    assert found.fetchall() == [(2, 2, 1)]

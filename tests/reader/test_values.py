@@ -166,3 +166,8 @@ def test_a_value_that_does_not_fit_its_kind_is_named(values, kind, named):
     with pytest.raises(GroveError) as error:
         converted(values, kind)
     assert str(error.value).startswith(f"sales.csv, column 'x': '{named}'")
+
+
+def test_the_padding_of_fixed_width_exports_is_trimmed(read):
+    text = "shop,n\nNorth\0,1\0\n" + "North,1\n" * 99
+    assert read(text).rows == [("North", 1)] * 100

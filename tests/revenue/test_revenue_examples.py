@@ -54,3 +54,10 @@ def test_dalian_weather_reads_the_same_in_both_layouts(build_project, public_dat
         (day, 1, row[1].strip(), row[2].strip(), row[3], row[4])
         for day, row in zip(days, split.to_numpy(), strict=True)
     )
+
+
+def test_the_weather_sites_own_headers_need_no_settings(build_project, public_data):
+    weather = public_data / "revenue/tianqihoubao_dalian/dalian_weather_2022_2024.csv"
+    db = build_project({"raw/sales.csv": "日期,金额\n2022-01-01,1\n", "raw/weather.csv": weather})
+    found = db.sql("select condition, high, low from marts.daily_revenue")
+    assert found.fetchall() == [("多云", 7, -7)]

@@ -23,7 +23,7 @@ FALSE_WORDS = ("false", "f", "no", "n", "0", "0.0", "否", "falsch", "faux")
 
 _WIDE = "０１２３４５６７８９．，－＋（）：／％￥＄￡￦−–’\u00a0\u202f\u2009\u3000"
 _NARROW = "0123456789.,-+():/%¥$£₩--'    "
-_BLANKS = " \t\n\u00a0\u3000\u200b\ufeff"
+_BLANKS = " \0\t\n\u00a0\u3000\u200b\ufeff"
 _CURRENCY = "(?:" + "|".join(CURRENCIES.values()) + ")"
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = f"({'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\\.?"
