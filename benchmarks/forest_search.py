@@ -43,29 +43,33 @@ def main() -> None:
     [(threads,)] = db.sql("select current_setting('threads')").fetchall()
     db.sql("from tune_forest('(select x00, y from days)', 'y', options := {max_trees: 30})").df()
 
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), time.process_time()
     trials = db.sql(
         "from tune_forest('days', 'y', options := {grid: 'paper', order_by: 'place'})"
     ).df()
-    ours = time.perf_counter() - start
+    ours, our_cpu = time.perf_counter() - start, time.process_time() - cpu_start
 
     x, y = days.drop(columns=["y", "place"]).to_numpy(np.float32), days.y.to_numpy()
     learned, held = slice(round(0.6 * len(y))), slice(round(0.6 * len(y)), round(0.8 * len(y)))
-    fitted, gap, start = trials[::every], 0.0, time.perf_counter()
+    fitted, gap = trials[::every], 0.0
+    start, cpu_start = time.perf_counter(), time.process_time()
     for trial in fitted.itertuples():
         forest = RandomForestRegressor(
             trial.n_estimators, max_features=trial.max_features, random_state=0, n_jobs=threads
         )
         said = forest.fit(x[learned], y[learned]).predict(x[held])
         gap = max(gap, abs(root_mean_squared_error(y[held], said) - trial.rmse))
-    theirs = (time.perf_counter() - start) * trials.n_estimators.sum() / fitted.n_estimators.sum()
+    scale = trials.n_estimators.sum() / fitted.n_estimators.sum()
+    theirs = (time.perf_counter() - start) * scale
+    their_cpu = (time.process_time() - cpu_start) * scale
 
     print(
         f"{x.shape[0]:,} x {x.shape[1]}, {len(trials)} points, {trials.n_estimators.sum():,} trees"
     )
     print(f"tune_forest   {ours:7.1f} s on {threads} threads")
     print(f"scikit-learn  {theirs:7.1f} s, from {len(fitted)} points fitted")
-    print(f"{theirs / ours:.1f}x faster (target 8x); scores differ by at most {gap:.1e}")
+    print(f"{theirs / ours:.1f}x faster (target 8x), on {their_cpu / our_cpu:.1f}x less CPU time")
+    print(f"Scores differ by at most {gap:.1e}")
 
 
 if __name__ == "__main__":

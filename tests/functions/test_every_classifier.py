@@ -8,10 +8,14 @@ from duckgrove.udf.models.algorithm import REGISTRY
 
 @pytest.fixture(params=REGISTRY["classifier"])
 def train(request, db):
+    # A small forest shows the same, sooner.
+    options = "{n_estimators: 20}" if request.param == "random_forest" else "null"
+
     def run(data, extra="", into="model", target="y"):
         db.execute(
             f"create or replace table {into} as from train_classifier($${data}$$, "
-            f"target := $${target}$$, algorithm := '{request.param}' {extra and ', ' + extra})"
+            f"target := $${target}$$, algorithm := '{request.param}', options := {options} "
+            f"{extra and ', ' + extra})"
         )
 
     return run

@@ -6,6 +6,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import root_mean_squared_error
 
 from duckgrove.udf.learners import search
+from duckgrove.udf.stopping import stop_flag
 
 
 @pytest.fixture
@@ -76,7 +77,7 @@ def test_the_grids_and_that_no_tree_grows_twice(monkeypatch, width, grid, coarse
 
     monkeypatch.setattr(search._Forests, "_grow_step", step)
     part = search.Part(np.zeros((1, width)), np.zeros(1))
-    trials = search.search_forest(part, part, None, search.SearchOptions(grid=grid), 1)
+    trials = search.search_forest(part, part, None, search.SearchOptions(grid=grid), 1, stop_flag())
     assert [trial[:3] for trial in trials] == [
         *(("coarse", n, m) for n in range(30, 391, 30) for m in coarse),
         *(("fine", n, m) for n in range(120, 181, 5) for m in fine),

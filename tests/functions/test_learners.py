@@ -138,9 +138,8 @@ def test_damaged_arrays_are_refused(name, classes):
 
 
 @pytest.mark.parametrize("name", ["random_forest", "xgboost", "mlp"])
-def test_a_raised_stop_flag_ends_a_fit(name, monkeypatch):
+def test_a_raised_stop_flag_ends_a_fit(name):
     examples = replace(generated(3, 2_500), stop=np.ones(1, bool))
-    monkeypatch.setattr("duckgrove.udf.stopping._flag", examples.stop)
     with pytest.raises(GroveError, match="Interrupted"):
         fit(name, examples, **{"epochs" if name == "mlp" else "n_estimators": 5_000})
 

@@ -7,11 +7,12 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from duckgrove.udf.arrays import Array, Floats
+from duckgrove.udf.arrays import Array, Flags, Floats
 from duckgrove.udf.learners.ensemble import Ensemble, Tree, tree_arrays
 from duckgrove.udf.learners.learner import RegressionOptions, SeededOptions
 from duckgrove.udf.models.algorithm import Examples
 from duckgrove.udf.parallel import spread
+from duckgrove.udf.stopping import check
 
 MOST_TREES = 5_000
 
@@ -40,14 +41,14 @@ class Grower:
     """Grows any tree of the forest that scikit-learn would grow from the same rows and seed."""
 
     def __init__(
-        self, matrix: Array, target: Array, is_classes: bool, options: TreeOptions
+        self, matrix: Array, target: Array, is_classes: bool, options: TreeOptions, stop: Flags
     ) -> None:
         from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
         # A tree reads a column at a time.
         self._matrix = np.asfortranarray(matrix, np.float32)
         self._has_nan = bool(np.isnan(self._matrix).any())
-        self._target = target
+        self._target, self._stop = target, stop
         self._kind = DecisionTreeClassifier if is_classes else DecisionTreeRegressor
         self._draws = min(len(target), options.max_samples)
         self._seeds = np.random.RandomState(options.seed).randint(2**31 - 1, size=MOST_TREES)
@@ -63,6 +64,7 @@ class Grower:
         """Return the library's tree at this place in the forest."""
         from sklearn import config_context
 
+        check(self._stop)
         count = len(self._target)
         drawn = np.bincount(self._random(index).randint(0, count, self._draws), minlength=count)
         tree = self._kind(
@@ -88,7 +90,7 @@ class Forest(Ensemble):
         width, is_classes = examples.inputs.shape[1], bool(examples.classes)
         usual = math.isqrt(width) if is_classes else math.ceil(width * 2 / 3)
         max_features = min(width, options.max_features or usual)
-        grower = Grower(examples.inputs, examples.target, is_classes, options)
+        grower = Grower(examples.inputs, examples.target, is_classes, options, examples.stop)
 
         def grow(index: int) -> tuple[Tree, Floats]:
             grown = grower.grow(index, max_features).tree_

@@ -15,8 +15,8 @@ from duckgrove.udf.models.model import Feature, Model
 from duckgrove.udf.quoting import identifier, literal
 
 _ALPHAS = np.logspace(-3, 4, 15)
-# With this many rows for each column the penalty hardly matters, and choosing it is slow.
-_ROWS_PER_COLUMN = 1_000
+# On a larger table the penalty hardly matters, and choosing it is slow.
+_MOST_CELLS_TO_CHOOSE = 5_000_000
 
 
 class RidgeOptions(RegressionOptions):
@@ -48,10 +48,10 @@ def fit_ridge(examples: Examples, options: RidgeOptions) -> Any:
     from sklearn import linear_model
 
     count, width = examples.inputs.shape
-    if options.alpha is None and count < _ROWS_PER_COLUMN * width:
+    if options.alpha is None and count * width <= _MOST_CELLS_TO_CHOOSE:
         return linear_model.RidgeCV(_ALPHAS).fit(examples.inputs, examples.target)
     # One-hot columns sum to 1, so with no penalty at all there is no single answer.
-    alpha = _ALPHAS[0] if options.alpha is None else max(options.alpha, 1e-12 * count)
+    alpha = 1 if options.alpha is None else max(options.alpha, 1e-12 * count)
     return linear_model.Ridge(alpha).fit(examples.inputs, examples.target)
 
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from duckgrove.udf.arrays import Array, Floats
+from duckgrove.udf.arrays import Array, Flags, Floats
 from duckgrove.udf.learners.forest import Grower, TreeOptions
 from duckgrove.udf.learners.libraries import quiet_libraries
 from duckgrove.udf.parallel import spread
@@ -45,7 +45,12 @@ class Trial(NamedTuple):
 
 
 def search_forest(
-    training: Part, validation: Part, test: Part | None, options: SearchOptions, threads: int
+    training: Part,
+    validation: Part,
+    test: Part | None,
+    options: SearchOptions,
+    threads: int,
+    stop: Flags,
 ) -> list[Trial]:
     """Return every trial. Exactly one, of the fine stage, is best; a tie goes to the smaller forest.
 
@@ -57,7 +62,8 @@ def search_forest(
     else:
         highest, step = width, math.ceil(width / _COARSE_POINTS)
     with quiet_libraries():
-        forests = _Forests(training, validation, test, options, threads)
+        grower = Grower(training.matrix, training.target, False, options, stop)
+        forests = _Forests(grower, [validation] if test is None else [validation, test], threads)
         sizes = range(_COARSE_TREES, options.max_trees + 1, _COARSE_TREES)
         coarse = forests.trials("coarse", sizes, range(1, highest + 1, step))
         winner = min(coarse, key=_rank)
@@ -90,16 +96,8 @@ class _Forests:
     No tree is kept: only the sum of their answers on the held-out rows, and each prefix's errors.
     """
 
-    def __init__(
-        self,
-        training: Part,
-        validation: Part,
-        test: Part | None,
-        options: TreeOptions,
-        threads: int,
-    ) -> None:
-        self._grower = Grower(training.matrix, training.target, False, options)
-        self._parts = [validation] if test is None else [validation, test]
+    def __init__(self, grower: Grower, parts: list[Part], threads: int) -> None:
+        self._grower, self._parts = grower, parts
         held = np.vstack([part.matrix for part in self._parts])
         self._held = np.ascontiguousarray(held, np.float32)
         self._threads = threads

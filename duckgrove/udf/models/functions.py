@@ -10,34 +10,37 @@ from duckgrove.udf import cache
 from duckgrove.udf.family import Family, Udf, records
 from duckgrove.udf.models import plans
 from duckgrove.udf.rows import Rows, one_list
-from duckgrove.udf.stopping import stoppable
+from duckgrove.udf.stopping import stop_flag, stoppable
 
 
 @stoppable
 def train(rows: pa.Array, schema: pa.Array, request: pa.Array, threads: pa.Array) -> pa.Array:
+    stop = stop_flag()
     from duckgrove.udf.models import training
     from duckgrove.udf.models.request import Request
 
     wanted = Request.model_validate_json(request[0].as_py())
-    return one_list(training.train(Rows.whole(rows, schema), wanted, threads[0].as_py()))
+    return one_list(training.train(Rows.whole(rows, schema), wanted, threads[0].as_py(), stop))
 
 
 @stoppable
 def cross_validate(rows: pa.Array, schema: pa.Array, plan: pa.Array, threads: pa.Array) -> pa.Array:
+    stop = stop_flag()
     from duckgrove.udf.models import validation
     from duckgrove.udf.models.request import Validation
 
     wanted = Validation.model_validate_json(plan[0].as_py())
-    found = validation.cross_validate(Rows.whole(rows, schema), wanted, threads[0].as_py())
+    found = validation.cross_validate(Rows.whole(rows, schema), wanted, threads[0].as_py(), stop)
     return one_list(found)
 
 
 @stoppable
 def tune_forest(rows: pa.Array, schema: pa.Array, plan: pa.Array, threads: pa.Array) -> pa.Array:
+    stop = stop_flag()
     from duckgrove.udf.models import tuning
 
     wanted = tuning.Tuning.model_validate_json(plan[0].as_py())
-    return one_list(tuning.tune_forest(Rows.whole(rows, schema), wanted, threads[0].as_py()))
+    return one_list(tuning.tune_forest(Rows.whole(rows, schema), wanted, threads[0].as_py(), stop))
 
 
 def load(data: pa.Array, versions: pa.Array) -> pa.Array:

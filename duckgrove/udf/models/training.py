@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from duckgrove.errors import GroveError
-from duckgrove.udf.arrays import Array, Floats, Ints
+from duckgrove.udf.arrays import Array, Flags, Floats, Ints
 from duckgrove.udf.models.algorithm import Examples, Record
 from duckgrove.udf.models.features import FeatureTable
 from duckgrove.udf.models.model import Model
@@ -16,7 +16,7 @@ from duckgrove.udf.models.ordering import canonical_order
 from duckgrove.udf.models.request import Request
 from duckgrove.udf.parallel import spread
 from duckgrove.udf.rows import Key, Rows, is_enum, is_moment, is_number, rows_of_each
-from duckgrove.udf.stopping import stop_flag
+from duckgrove.udf.stopping import check
 
 MAX_CLASSES = 1_000
 MIN_ROWS = 2
@@ -26,9 +26,9 @@ MAX_MODEL_BYTES = 1_500_000_000
 MAX_AMOUNT = 1e100
 
 
-def train(rows: Rows, request: Request, threads: int) -> list[Record]:
+def train(rows: Rows, request: Request, threads: int, stop: Flags) -> list[Record]:
     """Return the fields of one model row for each group, in the order of the keys."""
-    trainer = Trainer(rows, request)
+    trainer = Trainer(rows, request, stop)
     options = json.dumps(request.options, ensure_ascii=False)
     size = 0
 
@@ -64,7 +64,7 @@ def train(rows: Rows, request: Request, threads: int) -> list[Record]:
 class Trainer:
     """A table made ready, so that any subset of its rows can be fitted cheaply."""
 
-    def __init__(self, rows: Rows, request: Request) -> None:
+    def __init__(self, rows: Rows, request: Request, stop: Flags) -> None:
         self._algorithm, self._options = request.learner()
         target = rows.resolve(request.target)
         group, keys = rows.groups(request.group_by)
@@ -81,7 +81,7 @@ class Trainer:
         self._options.check_classes(self._classes)
         side = self._options.side_columns()
         self._side = {option: rows.numbers(name) for option, name in side.items()}
-        self._stop = stop_flag()
+        self._stop = stop
         categorical = {rows.resolve(name) for name in self._options.categorical}
         self._table = FeatureTable(rows, _feature_names(rows, request, side.values()), categorical)
         self._blank = Model(
@@ -117,6 +117,7 @@ class Trainer:
 
     def examples(self, rows: Ints, threads: int) -> tuple[Examples, list[str]]:
         """Return usable rows as if they were the whole table, and the columns left out as ids."""
+        check(self._stop)
         inputs, features, ids = self._table.select(rows)
         target, classes = self._own_target(rows)
         side = {option: values[rows] for option, values in self._side.items()}

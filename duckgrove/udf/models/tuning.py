@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field
 
-from duckgrove.udf.arrays import Ints
+from duckgrove.udf.arrays import Flags, Ints
 from duckgrove.udf.learners.encoding import encode, learn_columns
 from duckgrove.udf.learners.learner import RegressionOptions, log_target
 from duckgrove.udf.learners.search import Part, SearchOptions, Trial, rmse, search_forest
@@ -41,9 +41,9 @@ class Tuning(BaseModel):
         return cls(request=request.setting_aside(options.order_by), options=options)
 
 
-def tune_forest(rows: Rows, plan: Tuning, threads: int) -> list[Record]:
+def tune_forest(rows: Rows, plan: Tuning, threads: int, stop: Flags) -> list[Record]:
     """Return each group's trials, or one record whose status says why it has none."""
-    options, trainer = plan.options, Trainer(rows, plan.request)
+    options, trainer = plan.options, Trainer(rows, plan.request, stop)
     times = trainer.times(rows, options.order_by) if options.order_by else None
 
     def search(group: tuple[Key, Ints]) -> list[Record]:
@@ -80,7 +80,7 @@ def tune_forest(rows: Rows, plan: Tuning, threads: int) -> list[Record]:
             "status": "ok",
             "note": "; ".join(id_notes(ids)) or None,
         }
-        trials = search_forest(training, validation, test, options, examples.threads)
+        trials = search_forest(training, validation, test, options, examples.threads, stop)
         return [shared | trial._asdict() for trial in trials]
 
     return [record for part in spread(search, trainer.groups, threads) for record in part]

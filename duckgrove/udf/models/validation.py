@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from duckgrove.errors import GroveError
-from duckgrove.udf.arrays import Ints
+from duckgrove.udf.arrays import Flags, Ints
 from duckgrove.udf.models.algorithm import Record
 from duckgrove.udf.models.evaluation import evaluate, without_a_model
 from duckgrove.udf.models.folds import shuffled_folds, time_blocks
@@ -27,12 +27,12 @@ class _Fold(NamedTuple):
     number: int
 
 
-def cross_validate(rows: Rows, plan: Validation, threads: int) -> list[Record]:
+def cross_validate(rows: Rows, plan: Validation, threads: int, stop: Flags) -> list[Record]:
     """Return `evaluate`'s records for each group and fold."""
     request = _choose_task(rows, plan.requests)
     if plan.method == "stratified" and request.task == "regressor":
         raise GroveError("Only classes can be stratified. Use method := 'random'.")
-    trainer = Trainer(rows, request)
+    trainer = Trainer(rows, request, stop)
     names: list[str] = []
     if plan.order_by:
         given = trainer.times(rows, plan.order_by)
