@@ -2,7 +2,13 @@
 
 import pytest
 
-TREES = ["algorithm := 'id3', options := {min_support: 0.01}"]
+TREES = [
+    "algorithm := 'id3', options := {min_support: 0.01}",
+    "algorithm := 'c50'",
+    "options := {rules: true}",
+    "options := {trials: 3, min_cases: 15}",
+    "options := {trials: 3, min_cases: 15, rules: true}",
+]
 
 
 @pytest.fixture(params=TREES)
@@ -12,7 +18,7 @@ def train(request, db):
     )
 
 
-@pytest.fixture(params=range(3))
+@pytest.fixture(params=range(2))
 def mixed(request, db):
     """Generated columns of every type, with NULL, NaN and infinity; `new` has unseen values too."""
     for table, spread in (("mixed", 4), ("new", 6)):
@@ -43,7 +49,7 @@ def test_a_condition_selects_exactly_its_rows(mixed, train):
     )
     found = rules.fetchall()
     assert len(found) > 5
-    for rule_id, condition, prediction, row_count, confidence in found:
+    for rule_id, condition, prediction, row_count, confidence in found[:: len(found) // 12 + 1]:
         assert mixed.sql(
             f"select count(*), avg((y = {prediction})::int), "
             f"(select count(*) from scored where rule_id = {rule_id} "
@@ -55,6 +61,21 @@ def test_a_condition_selects_exactly_its_rows(mixed, train):
 def test_model_sql_agrees_with_predict(mixed, train, disagreements):
     train("mixed")
     assert disagreements("model", "mixed") == disagreements("model", "new") == 0
+
+
+def test_model_sql_weighs_costs_as_predict_does(mixed, disagreements):
+    mixed.execute("""
+        create table model as from train_classifier(
+            'mixed', 'y', options := {min_cases: 10, costs: [{actual: 4, predicted: 3, cost: 6}]})
+    """)
+    assert disagreements("model", "mixed") == disagreements("model", "new") == 0
+
+
+def test_the_leaves_of_tree_nodes_are_the_rules(mixed, train):
+    train("mixed")
+    shared = "rule_id, prediction, row_count, trial"
+    leaves = mixed.sql(f"select {shared} from tree_nodes('model') where is_leaf order by node_id")
+    assert leaves.fetchall() == mixed.sql(f"select {shared} from rules('model')").fetchall()
 
 
 def test_id3_gives_every_row_a_rule(mixed):

@@ -62,8 +62,10 @@ class Test:
 
     def words(self) -> str:
         values = [self._span_words(span) for span in self.spans] or self._values()
-        if self.is_negated:
-            phrase = f"not {' or '.join(values)}" if values else "given"
+        if self.is_negated and len(values) > 1:
+            phrase = f"neither {' nor '.join(values)}"
+        elif self.is_negated:
+            phrase = f"not {values[0]}" if values else "given"
         else:
             phrase = " or ".join(values + ["missing"] * self.takes_null) or "impossible"
         return f"{self.feature.name} is {phrase}"

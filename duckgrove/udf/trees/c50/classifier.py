@@ -27,7 +27,10 @@ class C50(TreeClassifier):
     options = C50Options
 
     def fit(self, examples: Examples, options: C50Options) -> dict[str, Array]:
-        builder = Builder.of(_with_weight(examples, options).in_canonical_order(), options)
+        weighted = _with_weight(examples, options)
+        if _order_could_matter(weighted, options):
+            weighted = weighted.in_canonical_order()
+        builder = Builder.of(weighted, options)
         if options.winnow:
             builder = builder.changed(usable=winnow(builder))
         tree, roots = Tree.joined([tree for member in boost(builder) for tree in member])
@@ -80,6 +83,12 @@ def _with_weight(examples: Examples, options: C50Options) -> Examples:
         target=examples.target[kept],
         side={"weights": weights[kept] / weights.max()},
     )
+
+
+def _order_could_matter(examples: Examples, options: C50Options) -> bool:
+    """Winnowing deals the rows out, and only sums of whole weights are exact."""
+    is_weighted = options.trials > 1 or options.costs or options.weights
+    return bool(is_weighted or options.winnow or np.isnan(examples.inputs).any())
 
 
 def _number_rules(tree: Tree, roots: Ints, is_rule_set: bool) -> None:

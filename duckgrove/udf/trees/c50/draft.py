@@ -111,7 +111,7 @@ class Draft(NamedTuple):
     def grafted(self, subtrees: Sequence["Draft"]) -> "Draft":
         """Return this root over new subtrees, one for each of its children."""
         stump = self._replace(used=np.array([1 + len(subtrees), self.nodes["edge_count"][0]]))
-        whole = stump.with_room(*sum(subtree.used for subtree in subtrees))
+        whole = stump.with_room(*np.sum([subtree.used for subtree in subtrees], axis=0))
         for child, subtree in enumerate(subtrees, 1):
             node, edge = whole.used
             whole.used[:] += subtree.used

@@ -180,13 +180,13 @@ def leave(
 @_inner
 def _branch(node: Any, edges: Array, code: int) -> int:
     if node.cut != NO_CUT:
-        return np.int64(code > node.cut)
+        return int(code > node.cut)
     low, count = np.int64(node.first_edge), np.int64(node.edge_count)
     while count > 1:
         half = count >> 1
         low += half * (edges[low + half, 0] <= code)
         count -= half
-    return np.int64(edges[low, 1]) if edges[low, 0] == code else node.child_count - 1
+    return int(edges[low, 1]) if edges[low, 0] == code else node.child_count - 1
 
 
 # Choosing a test
@@ -272,7 +272,7 @@ def _tally(
     if level_count * class_count > count:
         low, high = high, low
         for place in range(count):
-            code = np.int64(column[rows[place]])
+            code = int(column[rows[place]])
             low, high = min(low, code), max(high, code)
             scratch[place] = code << 32 | place
         if low == high:
@@ -364,15 +364,15 @@ def _best_cut(
     least -= _NOISE
     tries, best, best_weight, lowest = 0, -1, 0.0, np.inf
     for place in range(len(cells) - 1):
-        label = np.uint32(cells[place])
         weight += masses[place]
         if known - weight < least:
             break
-        below[label] += masses[place]
-        lower, upper = _term(below[label], n_log_n), _term(every[label] - below[label], n_log_n)
-        below_sum += lower - below_terms[label]
-        above_sum += upper - above_terms[label]
-        below_terms[label], above_terms[label] = lower, upper
+        moved = np.uint32(cells[place])
+        below[moved] += masses[place]
+        lower, upper = _term(below[moved], n_log_n), _term(every[moved] - below[moved], n_log_n)
+        below_sum += lower - below_terms[moved]
+        above_sum += upper - above_terms[moved]
+        below_terms[moved], above_terms[moved] = lower, upper
         if cells[place] >> 32 != cells[place + 1] >> 32 and weight >= least:
             tries += 1
             after = _impurity(weight, below_sum, n_log_n) + _impurity(
@@ -410,9 +410,7 @@ def _best_subsets(
     edges: Array,
 ) -> None:
     """Merge blocks of values, least loss first, and offer the stage with the best gain ratio."""
-    values = 1
-    for place in range(1, len(cells)):
-        values += cells[place] >> 32 != cells[place - 1] >> 32
+    values = _count_codes(cells)
     size = min(values, MAX_BLOCKS)
     # A row for each block and one for them all: the classes' weights, their sum and their impurity.
     blocks = np.empty((size + 1, class_count + 2))
@@ -438,16 +436,7 @@ def _best_subsets(
                 sizes += _term(weights[block], n_log_n)
         if count < 2 or (is_first and not ample):
             break
-        kept, gone, loss = -1, -1, np.inf
-        for block in range(size):
-            for other in range(block + 1, size if weights[block] > 0 else 0):
-                lighter = min(weights[block], weights[other])
-                if (
-                    lighter > 0
-                    and losses[block, other] < loss - _NOISE
-                    and (ample != 2 or lighter < least - _NOISE or losses[block, other] < 0)
-                ):
-                    kept, gone, loss = block, other, losses[block, other]
+        kept, gone, loss = _cheapest_merger(losses, weights, least if ample == 2 else np.inf)
         if values <= MAX_BLOCKS:
             bits = log_stirling[values, count]
         else:
@@ -483,6 +472,27 @@ def _best_subsets(
         for value in range(values):
             edges[value, 1] = joined[0, edges[value, 1]]
         offer.cut, offer.edge_count = NO_CUT, values
+
+
+@_inner
+def _count_codes(cells: Ints) -> int:
+    count = 1
+    for place in range(1, len(cells)):
+        count += cells[place] >> 32 != cells[place - 1] >> 32
+    return count
+
+
+@_inner
+def _cheapest_merger(losses: Floats, weights: Floats, spared: float) -> tuple[int, int, float]:
+    """Return the two blocks that lose least. Two as heavy as `spared` merge only if alike."""
+    kept, gone, least_loss = -1, -1, np.inf
+    for block in range(len(losses)):
+        for other in range(block + 1, len(losses) if weights[block] > 0 else 0):
+            lighter, loss = min(weights[block], weights[other]), losses[block, other]
+            is_allowed = lighter > 0 and (lighter < spared - _NOISE or loss < 0)
+            if is_allowed and loss < least_loss - _NOISE:
+                kept, gone, least_loss = block, other, loss
+    return kept, gone, least_loss
 
 
 @_inner
@@ -615,13 +625,9 @@ def prune(
     """Keep a subtree, make it a leaf, or raise a child. Return True if it must be walked again."""
     nodes = draft.nodes
     node = nodes[index]
-    grown_errors, heaviest, most = 0.0, -1, 0.1 * node.weight - _NOISE
-    for place in range(node.first_child, node.first_child + node.child_count):
-        child = nodes[place]
+    grown_errors = 0.0
+    for child in nodes[node.first_child : node.first_child + node.child_count]:
         grown_errors += child.grown_errors
-        is_retest = child.feature == node.feature and problem.kinds[node.feature] == NUMBER
-        if child.child_count and child.weight > most and not is_retest:
-            heaviest, most = place, child.weight
     if node.grown_errors < 0:
         node.grown_errors = min(grown_errors, node.leaf_errors)
         if grown_errors >= 0.999 * node.leaf_errors:
@@ -629,6 +635,7 @@ def prune(
             return False
         problem.is_tested[node.feature] = True
     kept, raised = _children_estimate(problem, draft, index), np.inf
+    heaviest = _raisable_child(nodes, index, problem.kinds[node.feature] == NUMBER)
     if heaviest >= 0:
         raised = _raised_estimate(problem, draft, index, heaviest, cases, rows)
     if node.estimate <= min(kept, raised) + 0.1:
@@ -637,13 +644,26 @@ def prune(
     if raised > kept + 0.1:
         node.estimate = kept
         return False
-    regrows = regrows and most < 0.95 * node.weight
+    regrows = regrows and nodes[heaviest].weight < 0.95 * node.weight
     share, grown_errors = node.share, node.grown_errors
     nodes[index] = nodes[heaviest]
     node.share, node.grown_errors, node.weight = share, grown_errors, -1
     for child in nodes[node.first_child : node.first_child + node.child_count]:
         child.is_grown = not regrows
     return True
+
+
+@_inner
+def _raisable_child(nodes: Array, index: int, is_number: bool) -> int:
+    """Return the heaviest test that holds a tenth of the node and cuts no number again, or -1."""
+    node = nodes[index]
+    heaviest, most = -1, 0.1 * node.weight - _NOISE
+    for place in range(node.first_child, node.first_child + node.child_count):
+        child = nodes[place]
+        is_retest = is_number and child.feature == node.feature
+        if child.child_count and child.weight > most and not is_retest:
+            heaviest, most = place, child.weight
+    return heaviest
 
 
 @_inner

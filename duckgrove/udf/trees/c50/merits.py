@@ -20,9 +20,9 @@ def boosted_merits(tree: Tree, roots: Ints, costs: Floats | None) -> Floats:
     priors = weights[roots] / weights[roots].sum(axis=1, keepdims=True)
     priors = priors.repeat(np.diff(roots, append=len(weights)), axis=0)
     smoothed = (weights + priors) / (weights.sum(axis=1, keepdims=True) + 1)
-    return smoothed * (tree.nodes["prediction"][:, None] == np.arange(weights.shape[1]))
+    return np.where(tree.nodes["prediction"][:, None] == np.arange(weights.shape[1]), smoothed, 0)
 
 
 def tie_breaks(class_weights: Floats) -> Floats:
     """Return small merits that give a tie to the commoner class, and then to the first."""
-    return -1e-9 * np.argsort(np.argsort(-class_weights, kind="stable"))
+    return np.argsort(np.argsort(-class_weights, kind="stable")).astype(np.float64) * -1e-9

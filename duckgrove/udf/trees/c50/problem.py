@@ -7,8 +7,17 @@ import pyarrow as pa
 
 from duckgrove.udf.arrays import Array, Floats
 from duckgrove.udf.models.algorithm import Examples
+from duckgrove.udf.models.model import Feature
 from duckgrove.udf.parallel import spread
-from duckgrove.udf.trees.c50.draft import CATEGORY, MAX_BLOCKS, NUMBER, ORDERED, Cases, Problem
+from duckgrove.udf.trees.c50.draft import (
+    CATEGORY,
+    MAX_BLOCKS,
+    MISSING,
+    NUMBER,
+    ORDERED,
+    Cases,
+    Problem,
+)
 from duckgrove.udf.trees.c50.growing import SMALL
 from duckgrove.udf.trees.c50.options import C50Options
 
@@ -22,7 +31,7 @@ def pose(examples: Examples, options: C50Options, costs: Floats | None) -> tuple
     count, class_count = len(examples.target), len(examples.classes)
     codes = np.empty((len(examples.features), count), np.uint32)
     levels = spread(
-        lambda place: _rank(examples.inputs[:, place], codes[place]),
+        lambda place: _rank(examples.features[place], examples.inputs[:, place], codes[place]),
         range(len(codes)),
         examples.threads if count > SMALL else 1,
     )
@@ -45,7 +54,7 @@ def pose(examples: Examples, options: C50Options, costs: Floats | None) -> tuple
         kinds=np.array(kinds, np.int64),
         levels=np.concatenate([np.empty(0), *levels]),
         first_level=np.cumsum([0, *map(len, levels)]),
-        has_missing=~codes.all(axis=1),
+        has_missing=codes.min(axis=1) == MISSING,
         usable=np.flatnonzero([len(values) > 2 for values in levels]),
         is_tested=np.zeros(len(codes), np.bool_),
         multipliers=multipliers,
@@ -64,22 +73,28 @@ def pose(examples: Examples, options: C50Options, costs: Floats | None) -> tuple
     )
 
 
-def _rank(column: Floats, codes: Array) -> Floats:
+def _rank(feature: Feature, column: Floats, codes: Array) -> Floats:
     """Fill in the codes, and return their values. MISSING stands for minus infinity."""
+    if feature.kind == "category":
+        codes[:] = np.fmax(column + 1, MISSING)
+        return np.append(-np.inf, np.arange(len(feature.values)))
     if len(column) > 2000:
         # Hashing first leaves only the distinct values to sort.
-        encoded = pa.array(column).dictionary_encode()
+        encoded = pa.array(np.ascontiguousarray(column)).dictionary_encode()
         values, places = encoded.dictionary.to_numpy(), encoded.indices.to_numpy()
     else:
         values, places = column, slice(None)
     levels, ranks = np.unique(np.append(np.fmax(values, -np.inf), -np.inf), return_inverse=True)
-    codes[:] = ranks[:-1][places]
+    codes[:] = ranks[:-1].astype(np.uint32)[places]
     return levels
 
 
 def _n_log_n(count: int) -> Floats:
+    """Round to a grid on which sums are exact, so that whole weights may come in any order."""
     whole = np.arange(count + 1.0)
-    return whole * np.log2(np.maximum(whole, 1))
+    terms = whole * np.log2(np.maximum(whole, 1))
+    coarse = 4 * terms[-1]
+    return terms + coarse - coarse
 
 
 @functools.cache

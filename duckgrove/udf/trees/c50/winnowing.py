@@ -21,9 +21,8 @@ def winnow(builder: Builder) -> Ints:
     def loss(tree: Tree, inputs: Floats) -> float:
         check(builder.problem.stop)
         choice, _ = builder.classify(tree, inputs)
-        return weights @ (
-            choice != labels if builder.costs is None else builder.costs[choice, labels]
-        )
+        costs = choice != labels if builder.costs is None else builder.costs[choice, labels]
+        return float(weights @ costs)
 
     tree = trial.changed(is_tested=is_tested).tree(first, regrows=False, is_global=False)
     least_loss, kept = loss(tree, inputs), is_tested.copy()
