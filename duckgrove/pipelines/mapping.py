@@ -39,9 +39,11 @@ def create_source(
     for column in source.columns:
         if relation and (header := headers.get(column.name)):
             with problems.gather():
-                selected[column.name] = reader.convert_column(
+                value = reader.convert_column(
                     connection, relation, header, column.kind, options, label
                 )
+                # Some systems save ü as u and two dots, which would match no other file's ü.
+                selected[column.name] = f"nfc_normalize({value})" if column.kind == "id" else value
     problems.raise_any()
     comments = {column.name: column.comment for column in source.columns}
     extra = _extra_columns(source, list(types), headers)

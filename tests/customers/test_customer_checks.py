@@ -31,3 +31,13 @@ def test_slips_are_reported(build_project):
 )
 def test_no_stand_in_tree_is_kept_beside_real_ones(sample, table):
     assert sample.sql(f"select min(tree_id) from models.{table}").fetchall() == [(0,)]
+
+
+@pytest.mark.parametrize(("buyer", "found"), [("Mu\u0308ller", []), ("7", [("7", "Müller")])])
+def test_orders_that_match_no_listed_customer_are_reported(build_project, buyer, found):
+    files = {
+        "raw/customers.csv": "customer_id,region\nMüller,north\n",
+        "raw/orders.csv": f"order_id,customer_id,ordered_on\n1,{buyer},2024-03-01\n",
+    }
+    db = build_project(FILES | files, "no_buyer_is_listed")
+    assert db.sql("from checks.no_buyer_is_listed").fetchall() == found
