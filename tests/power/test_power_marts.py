@@ -2,6 +2,10 @@
 
 from datetime import date
 
+MARTS = [
+    f"marts.power_{name}"
+    for name in ("customers", "monthly_sales", "dim_region", "dim_tariff", "dim_time")
+]
 CUSTOMERS = """customer_id,region_id,tariff_id,class,age,KWH
 meters,R1,T1,高,40,a
 meters,R1,T1,高,41,
@@ -42,7 +46,8 @@ def test_untidy_files(build_project):
             "raw/power_payments.csv": PAYMENTS,
             "raw/regions.csv": "region_id,name,region\nR1,市内,north\nR1,市内,north\n",
             "duckgrove.toml": "[power]\nas_of = 2026-12-31",
-        }
+        },
+        MARTS,
     )
 
     def rows(query):
@@ -110,7 +115,8 @@ def test_quarterly_bills_with_only_the_required_columns(build_project):
             "raw/power_customers.csv": "customer_id\n007\n",
             "raw/power_sales.csv": "customer_id,billed_on,kwh\n"
             "007,2026-03-31,100\n007,2026-06-30,230\n007,2026-06-30,-30\n",
-        }
+        },
+        MARTS,
     )
     assert db.sql(
         "select customer_id, billing_months, kwh_per_month, meters, billed_amount, overdue_amount"
@@ -127,7 +133,8 @@ def test_payments_that_start_late_and_stray_dates_are_reported(build_project):
             "raw/power_sales.csv": "customer_id,billed_on,kwh,amount,years_ago\n"
             "1,2024-01-01,1,1,9\n",
             "raw/power_payments.csv": "customer_id,paid_on,amount\n1,2026-01-01,1\n",
-        }
+        },
+        MARTS,
     )
     paid_on = date(2026, 1, 1)
     assert db.sql("from checks.power_payment_history").fetchall() == [(date(2024, 1, 31), paid_on)]

@@ -30,7 +30,11 @@ class PowerSettings(ApplicationSettings):
     grace_days: int = Field(
         default=7, ge=0, le=365, description="A bill is late if unpaid this long after it is due."
     )
-    max_rules: int = Field(default=20, ge=2, description="The most rules to publish.")
+    max_rules: int | None = Field(
+        default=None,
+        ge=2,
+        description="The most rules to publish. By default 20, or three a class if that is more.",
+    )
     ignore_attributes: list[str] = Field(
         default=[], description="Columns of the customers or bills that rules must not use."
     )

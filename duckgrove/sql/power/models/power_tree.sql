@@ -41,7 +41,9 @@ readable as (
     inner join sizes using (min_cases)
     where is_apt or min_cases = {{ sizes[-1] }}
     group by min_cases
-    having count(*) filter (row_count > 0) <= {{ settings.max_rules }}
+    having count(*) filter (row_count > 0) <= coalesce(
+        {{ settings.max_rules }}, (select greatest(20, 3 * count(distinct label)) from examples)
+    )
 )
 
 from trees

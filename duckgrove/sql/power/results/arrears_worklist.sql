@@ -21,7 +21,7 @@ with accounts as (
         late_bills,
         balance > overdue_amount as is_billed,
         case
-            when is_billed then balance - overdue_amount
+            when balance > overdue_amount then balance - overdue_amount
             when last_billed_on + to_months(2 * billing_months) >= {{ as_of }}
                 then greatest(billed_amount / bills + least(balance, 0), 0)
             else 0

@@ -72,6 +72,7 @@ select
     coalesce(precision - share > 2 * sqrt(share * (1 - share) / named), false) as is_learned,
     case
         when is_learned then 'Learned'
+        when count(*) over () = 1 then 'Nothing to learn: no other class occurs'
         when class not in (select class from {{ ref('results.power_rules') }})
             then 'Could not be learned: no rule gives this class'
         when held_out_customers < 5 then 'Too few held-out customers to tell'

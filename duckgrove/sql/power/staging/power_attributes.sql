@@ -3,17 +3,9 @@
 --
 -- kind: text, number or date.
 -- restates_label: True where each class has a value of its own, so that the column is left out.
-with labelled as (
-    select profiles as profile, label
-    from {{ ref('staging.power_profiles') }} as profiles
-    inner join {{ ref('staging.power_target') }} as target on profiles.known_on = target.cut_off
-    inner join {{ ref('staging.power_labels') }} as labels on profiles.customer_id = labels.customer_id
-    where not labels.is_held_out
-),
-
 {% set columns = [['region_id', 'region_id'], ['tariff_id', 'tariff_id']] -%}
 {% call(header, name, origin) each_attribute() %}{% set _ = columns.append([header, name]) %}{% endcall -%}
-attributes as (
+with attributes as (
     {% for header, name in columns -%}
     select
         {{ name }} as attribute,
@@ -26,9 +18,14 @@ attributes as (
 
 pairs as (
     {% for header, name in columns -%}
-    select {{ name }} as attribute, label, profile.{{ name | identifier }}::varchar as value, count(*) as customers
-    from labelled
-    where value is not null
+    select {{ name }} as attribute, label, value, count(*) as customers
+    from (
+        select customer_id, {{ name | identifier }}::varchar as value
+        from {{ ref('staging.power_profiles') }}
+        where known_on = (select target.cut_off from {{ ref('staging.power_target') }} as target)
+    )
+    inner join {{ ref('staging.power_labels') }} using (customer_id)
+    where value is not null and not is_held_out
     group by label, value
     {% if not loop.last %}union all{% endif %}
     {% endfor %}

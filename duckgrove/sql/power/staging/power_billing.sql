@@ -18,7 +18,8 @@ with bills as (
     from ({{ known_bills() }})
 ),
 
--- Counting the dates apart takes far less memory than count(distinct) beside the other sums.
+-- Distinct counts and a median beside the sums would take several times the memory, so each is
+-- worked out from a few rows a customer.
 bill_dates as (
     select known_on, customer_id, count(*) as bills
     from (select distinct customer_id, billed_on from {{ ref('marts.power_sales') }})
@@ -26,14 +27,35 @@ bill_dates as (
     group by all
 ),
 
-totals as (
+periods as (
+    select known_on, customer_id, meter_id, months_covered, count(*) as readings
+    from ({{ known_bills() }})
+    group by all
+),
+
+meters as (
     select
         known_on,
         customer_id,
         count(distinct meter_id) as meters,
+        min(months_covered) filter (is_past_half) as billing_months,
+    from (
+        select
+            *,
+            2 * sum(readings) over (account order by months_covered) >= sum(readings) over account
+                as is_past_half,
+        from periods
+        window account as (partition by known_on, customer_id)
+    )
+    group by all
+),
+
+totals as (
+    select
+        known_on,
+        customer_id,
         min(billed_on) as first_billed_on,
         max(billed_on) as last_billed_on,
-        quantile_disc(months_covered::utinyint, 0.5)::integer as billing_months,
         sum(kwh) as kwh,
         sum(amount) as billed_amount,
         -- A credit counts at once, whatever its due date.
@@ -50,3 +72,4 @@ totals as (
 
 from totals
 inner join bill_dates using (known_on, customer_id)
+inner join meters using (known_on, customer_id)

@@ -5,10 +5,10 @@
 -- is_held_out: True for every fourth customer of each class, whom no model sees.
 -- draw: The customer's place among those of the same use, in a fixed random order.
 with customers as (
-    select profiles.customer_id, class, coalesce(kwh_per_month, 0) as kwh_per_month, bills, predicts
-    from {{ ref('staging.power_profiles') }} as profiles
-    inner join {{ ref('staging.power_target') }} on known_on = cut_off
-    where profiles.customer_id <> 'unknown'
+    select customer_id, class, coalesce(kwh_per_month, 0) as kwh_per_month, bills, target.predicts
+    from {{ ref('staging.power_profiles') }}
+    inner join {{ ref('staging.power_target') }} as target on known_on = target.cut_off
+    where customer_id <> 'unknown'
 ),
 
 arrears as (

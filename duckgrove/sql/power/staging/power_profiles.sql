@@ -45,7 +45,7 @@ billed_tariffs as (
         known_on,
         coalesce(customer_id, 'unknown') as customer_id,
         arg_max(tariff_id, (billed_on, coalesce(kwh, 0), tariff_id)) as tariff_id,
-    from {{ source('power_sales') }}
+    from (select customer_id, billed_on, kwh, tariff_id from {{ source('power_sales') }})
     anti join listed_tariffs using (customer_id)
     inner join {{ ref('staging.power_cut_offs') }} on billed_on <= known_on
     where tariff_id is not null
