@@ -1,6 +1,7 @@
 """The one place where independent work is spread over cores."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from joblib import Parallel, delayed
@@ -26,6 +27,16 @@ def spread(work: Callable[[Item], Result], items: Sequence[Item], threads: int) 
         for start in range(0, len(items), size)
     )
     return [result for batch in batches for result in batch]
+
+
+def side_by_side(
+    work: Callable[[Item], Result], items: Sequence[Item], threads: int
+) -> list[Result]:
+    """As `spread`, for a few short parts of one job, which share memory and stay on this machine."""
+    if threads == 1 or len(items) <= 1:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, items))
 
 
 def _run(work: Callable[[Item], Result], items: Sequence[Item], flag: Flags) -> list[Result]:

@@ -9,6 +9,7 @@ import pyarrow as pa
 from duckgrove.udf.arrays import Floats, Ints
 from duckgrove.udf.models.model import Feature
 from duckgrove.udf.models.recoding import recode_by_use
+from duckgrove.udf.parallel import side_by_side
 from duckgrove.udf.rows import Rows, is_enum, is_moment, is_number
 
 _ID_NAME = re.compile(
@@ -17,24 +18,29 @@ _ID_NAME = re.compile(
 )
 # Below this many rows, values that all differ are no sign of an id unless the name is one too.
 _ROWS_TO_JUDGE_AN_ID = 10
+_ROWS_WORTH_THREADS = 20_000
 
 
 class FeatureTable:
     """Every group's features in one matrix. They go by name, so column order cannot matter."""
 
-    def __init__(self, rows: Rows, names: Sequence[str], categorical: Collection[str]) -> None:
-        self._inputs = np.empty((rows.count, len(names)))
+    def __init__(
+        self, rows: Rows, names: Sequence[str], categorical: Collection[str], threads: int
+    ) -> None:
+        self._inputs = np.empty((len(names), rows.count))
         self._not_finite: dict[int, np.ndarray] = {}
-        self._features = [
-            self._read(rows, name, place, name in categorical)
-            for place, name in enumerate(sorted(names))
-        ]
-        self._is_category = np.array([f.kind == "category" for f in self._features], np.bool_)
+        self._features = side_by_side(
+            lambda column: self._read(rows, column[1], column[0], column[1] in categorical),
+            list(enumerate(sorted(names))),
+            threads if rows.count > _ROWS_WORTH_THREADS else 1,
+        )
+        sizes = (len(f.values) * (f.kind == "category") for f in self._features)
+        self._first_code = np.cumsum([0, *sizes])
         self._is_named_id = [bool(_ID_NAME.search(f.name)) for f in self._features]
 
     def select(self, rows: Ints) -> tuple[Floats, tuple[Feature, ...], list[str]]:
         """Return these rows' inputs and features, as if alone, and the ids that were left out."""
-        inputs, used, bounds, known = recode_by_use(self._inputs, rows, self._is_category)
+        inputs, used, bounds, known = recode_by_use(self._inputs, rows, self._first_code)
         codes, ends = used.tolist(), bounds.tolist()
         kept, features, ids = [], [], []
         for place, feature in enumerate(self._features):
@@ -55,18 +61,19 @@ class FeatureTable:
 
     def content(self, rows: Ints) -> Floats:
         """Return these rows' inputs as if alone, ids included."""
-        return recode_by_use(self._inputs, rows, self._is_category)[0]
+        return recode_by_use(self._inputs, rows, self._first_code)[0]
 
     def _read(self, rows: Rows, name: str, place: int, as_category: bool) -> Feature:
         column = rows[name]
         if (is_number(column.type) or is_moment(column.type)) and not as_category:
-            self._inputs[:, place] = values = rows.numbers(name)
+            self._inputs[place] = values = rows.numbers(name)
             if np.isnan(values).sum() > column.null_count:
                 is_given = column.is_valid().to_numpy(zero_copy_only=False)
                 self._not_finite[place] = np.isnan(values) & is_given
             return Feature(name, rows.types[name], "number")
         codes, texts = rows.codes(name)
-        self._inputs[:, place] = np.where(codes < 0, np.nan, codes)
+        self._inputs[place] = codes
+        self._inputs[place, codes < 0] = np.nan
         is_ordered = is_enum(column.type) and not as_category
         has_nan = pa.types.is_floating(column.type) and (codes < 0).sum() > column.null_count
         kind = "ordered" if is_ordered else "category"

@@ -7,42 +7,39 @@ from duckgrove.udf.arrays import Flags, Floats, Ints
 
 
 @njit(cache=True, nogil=True)
-def recode_by_use(table: Floats, rows: Ints, is_category: Flags) -> tuple[Floats, Ints, Ints, Ints]:
+def recode_by_use(table: Floats, rows: Ints, first_code: Ints) -> tuple[Floats, Ints, Ints, Ints]:
     """Copy some rows, numbering each category's values among those that the rows use.
 
-    Also returns the old codes, feature by feature; where each feature's begin and end; and each
-    feature's number of known values.
+    `table` is features by rows. A feature has `first_code[f + 1] - first_code[f]` codes, and a
+    number has none. Also returns the old codes, feature by feature; where each feature's begin and
+    end; and each feature's number of known values.
     """
-    width = table.shape[1]
-    inputs = np.empty((len(rows), width))
-    known = np.zeros(width, np.int64)
-    highest = np.full(width, -1, np.int64)
-    for row in range(len(rows)):
-        for feature in range(width):
-            value = inputs[row, feature] = table[rows[row], feature]
-            if not np.isnan(value):
-                known[feature] += 1
-                if is_category[feature]:
-                    highest[feature] = max(highest[feature], int(value))
-    used = np.empty(np.minimum(highest + 1, known).sum(), np.int64)
-    bounds = np.zeros(width + 1, np.int64)
+    width = len(table)
+    new_code = np.zeros(first_code[width], np.int32)
+    used, bounds = np.empty(len(new_code), np.int64), np.empty(width + 1, np.int64)
+    known, end = np.empty(width, np.int64), 0
     for feature in range(width):
-        end = bounds[feature]
-        if is_category[feature]:
-            column = inputs[:, feature]
-            new_code = np.zeros(highest[feature] + 1, np.int64)
-            for value in column:
-                if not np.isnan(value):
-                    new_code[int(value)] = 1
-            for code in range(len(new_code)):
-                if new_code[code]:
-                    new_code[code], used[end] = end - bounds[feature], code
-                    end += 1
-            for row in range(len(rows)):
-                if not np.isnan(column[row]):
-                    column[row] = new_code[int(column[row])]
-        bounds[feature + 1] = end
-    return inputs, used, bounds, known
+        column, own = table[feature], new_code[first_code[feature] : first_code[feature + 1]]
+        bounds[feature], count = end, 0
+        for row in rows:
+            if not np.isnan(column[row]):
+                count += 1
+                if len(own):
+                    own[int(column[row])] = 1
+        for code in range(len(own)):
+            if own[code]:
+                own[code], used[end] = end - bounds[feature], code
+                end += 1
+        known[feature] = count
+    bounds[width] = end
+    inputs = np.empty((len(rows), width))
+    for place, row in enumerate(rows):
+        for feature in range(width):
+            value = table[feature, row]
+            if first_code[feature + 1] > first_code[feature] and not np.isnan(value):
+                value = new_code[first_code[feature] + int(value)]
+            inputs[place, feature] = value
+    return inputs, used[:end], bounds, known
 
 
 @njit(cache=True, nogil=True)

@@ -28,7 +28,7 @@ MAX_AMOUNT = 1e100
 
 def train(rows: Rows, request: Request, threads: int, stop: Flags) -> list[Record]:
     """Return the fields of one model row for each group, in the order of the keys."""
-    trainer = Trainer(rows, request, stop)
+    trainer = Trainer(rows, request, threads, stop)
     options = json.dumps(request.options, ensure_ascii=False)
     size = 0
 
@@ -64,7 +64,7 @@ def train(rows: Rows, request: Request, threads: int, stop: Flags) -> list[Recor
 class Trainer:
     """A table made ready, so that any subset of its rows can be fitted cheaply."""
 
-    def __init__(self, rows: Rows, request: Request, stop: Flags) -> None:
+    def __init__(self, rows: Rows, request: Request, threads: int, stop: Flags) -> None:
         self._algorithm, self._options = request.learner()
         target = rows.resolve(request.target)
         group, keys = rows.groups(request.group_by)
@@ -83,7 +83,8 @@ class Trainer:
         self._side = {option: rows.numbers(name) for option, name in side.items()}
         self._stop = stop
         categorical = {rows.resolve(name) for name in self._options.categorical}
-        self._table = FeatureTable(rows, _feature_names(rows, request, side.values()), categorical)
+        names = _feature_names(rows, request, side.values())
+        self._table = FeatureTable(rows, names, categorical, threads)
         self._blank = Model(
             algorithm=request.algorithm,
             task=request.task,

@@ -43,7 +43,7 @@ class Tuning(BaseModel):
 
 def tune_forest(rows: Rows, plan: Tuning, threads: int, stop: Flags) -> list[Record]:
     """Return each group's trials, or one record whose status says why it has none."""
-    options, trainer = plan.options, Trainer(rows, plan.request, stop)
+    options, trainer = plan.options, Trainer(rows, plan.request, threads, stop)
     times = trainer.times(rows, options.order_by) if options.order_by else None
 
     def search(group: tuple[Key, Ints]) -> list[Record]:

@@ -32,7 +32,7 @@ def cross_validate(rows: Rows, plan: Validation, threads: int, stop: Flags) -> l
     request = _choose_task(rows, plan.requests)
     if plan.method == "stratified" and request.task == "regressor":
         raise GroveError("Only classes can be stratified. Use method := 'random'.")
-    trainer = Trainer(rows, request, stop)
+    trainer = Trainer(rows, request, threads, stop)
     names: list[str] = []
     if plan.order_by:
         given = trainer.times(rows, plan.order_by)

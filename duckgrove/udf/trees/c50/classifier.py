@@ -9,7 +9,7 @@ from duckgrove.errors import GroveError
 from duckgrove.udf.arrays import Array, Floats, Ints
 from duckgrove.udf.models.algorithm import Examples, Record, Scorer
 from duckgrove.udf.models.model import Model
-from duckgrove.udf.parallel import spread
+from duckgrove.udf.parallel import side_by_side
 from duckgrove.udf.trees import reading
 from duckgrove.udf.trees.c50.boosting import boost
 from duckgrove.udf.trees.c50.builder import Builder
@@ -28,14 +28,27 @@ class C50(TreeClassifier):
 
     def fit(self, examples: Examples, options: C50Options) -> dict[str, Array]:
         weighted = _with_weight(examples, options)
-        if _order_could_matter(weighted, options):
+        is_whole = not (
+            options.trials > 1
+            or options.costs
+            or options.weights
+            or np.isnan(examples.inputs).any()
+        )
+        # Winnowing deals the rows out, and only sums of whole weights are exact in any order.
+        if options.winnow or not is_whole:
             weighted = weighted.in_canonical_order()
         builder = Builder.of(weighted, options)
         if options.winnow:
             builder = builder.changed(usable=winnow(builder))
         tree, roots = Tree.joined([tree for member in boost(builder) for tree in member])
         _number_rules(tree, roots, options.rules)
-        _count_rows(tree, roots, examples)
+        if is_whole and not options.rules:
+            tree.nodes["row_count"] = tree.weights.sum(axis=1)
+            tree.nodes["right_count"] = tree.weights[
+                np.arange(len(tree.nodes)), tree.nodes["prediction"]
+            ]
+        else:
+            _count_rows(tree, roots, examples)
         arrays = {**tree._asdict(), "roots": roots}
         return arrays if builder.costs is None else arrays | {"costs": builder.costs}
 
@@ -85,12 +98,6 @@ def _with_weight(examples: Examples, options: C50Options) -> Examples:
     )
 
 
-def _order_could_matter(examples: Examples, options: C50Options) -> bool:
-    """Winnowing deals the rows out, and only sums of whole weights are exact."""
-    is_weighted = options.trials > 1 or options.costs or options.weights
-    return bool(is_weighted or options.winnow or np.isnan(examples.inputs).any())
-
-
 def _number_rules(tree: Tree, roots: Ints, is_rule_set: bool) -> None:
     """Number the leaves in printing order. A rule set's default is no rule."""
     first, count = tree.nodes["first_child"].tolist(), tree.nodes["child_count"].tolist()
@@ -107,7 +114,7 @@ def _number_rules(tree: Tree, roots: Ints, is_rule_set: bool) -> None:
 
 def _count_rows(tree: Tree, roots: Ints, examples: Examples) -> None:
     size = max(SMALL, -(-len(examples.target) // examples.threads))
-    counts = spread(
+    counts = side_by_side(
         lambda rows: count_rows(
             tree.nodes,
             tree.edges,

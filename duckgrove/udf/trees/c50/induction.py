@@ -34,9 +34,13 @@ _FRAME = np.dtype(
     [(name, "i8") for name in ("node", "low", "high", "branch", "start", "end", "regrows")]
 )
 
-_entry = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
-# Leaving out the wrappers that Python would call shortens the compilation.
-_inner = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+# Python calls the entries. Kernels that allocate nothing are lean: they skip the atomic reference
+# counts that threads would fight over.
+_SHARED = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_entry = njit(**_SHARED, cache=True, nogil=True)
+_lean_entry = njit(**_SHARED, cache=True, nogil=True, _nrt=False)
+_inner = njit(**_SHARED, no_cpython_wrapper=True)
+_lean = njit(**_SHARED, no_cpython_wrapper=True, _nrt=False)
 
 
 @_entry
@@ -93,7 +97,7 @@ def induce(
 # Moving cases through the tree
 
 
-@_entry
+@_lean_entry
 def arrive(
     problem: Problem, draft: Draft, index: int, cases: Cases, rows: Array, depth: int
 ) -> int:
@@ -117,7 +121,7 @@ def arrive(
     )
 
 
-@_entry
+@_lean_entry
 def share_out(problem: Problem, draft: Draft, index: int, cases: Cases, rows: Array) -> None:
     """Give each child its share of the known cases, whatever their costs."""
     nodes, edges = draft.nodes, draft.edges
@@ -158,7 +162,7 @@ def enter(
     return taken
 
 
-@_entry
+@_lean_entry
 def leave(
     problem: Problem, draft: Draft, index: int, branch: int, cases: Cases, rows: Array
 ) -> int:
@@ -177,7 +181,7 @@ def leave(
     return known
 
 
-@_inner
+@_lean
 def _branch(node: Any, edges: Array, code: int) -> int:
     if node.cut != NO_CUT:
         return int(code > node.cut)
@@ -255,7 +259,7 @@ def rate(
             )
 
 
-@_inner
+@_lean
 def _tally(
     column: Array,
     rows: Array,
@@ -292,16 +296,17 @@ def _tally(
                 filled += table[cell] > 0
                 cell += 1
         return filled
-    keys = _sorted(scratch[:count], scratch[count : 2 * count], scratch[2 * count :], low, high)
+    is_moved = _sort(scratch[:count], scratch[count : 2 * count], scratch[2 * count :], low, high)
+    keys = scratch[count * is_moved :]
     for place in range(count):
         source = np.uint32(keys[place])
         cells[place], masses[place] = keys[place] - source + labels[source], weights[source]
     return count
 
 
-@_inner
-def _sorted(keys: Ints, spare: Ints, starts: Ints, low: int, high: int) -> Ints:
-    """Sort by the high half: a radix sort, with digits as wide as the keys are many."""
+@_lean
+def _sort(keys: Ints, spare: Ints, starts: Ints, low: int, high: int) -> bool:
+    """Radix sort by the high half, and return whether the keys ended in `spare`."""
     count = len(keys)
     if count <= 40:
         for key in keys:
@@ -309,7 +314,7 @@ def _sorted(keys: Ints, spare: Ints, starts: Ints, low: int, high: int) -> Ints:
             for other in keys:
                 rank += other < key
             spare[rank] = key
-        return spare
+        return True
     bits, widest = 1, 6
     while (high - low) >> bits:
         bits += 1
@@ -331,10 +336,10 @@ def _sorted(keys: Ints, spare: Ints, starts: Ints, low: int, high: int) -> Ints:
             spare[np.uint64(starts[bucket])] = key
             starts[bucket] += 1
         keys, spare = spare, keys
-    return keys
+    return (bits + width - 1) // width % 2 == 1
 
 
-@_inner
+@_lean
 def _best_cut(
     cells: Ints,
     masses: Floats,
@@ -474,7 +479,7 @@ def _best_subsets(
         offer.cut, offer.edge_count = NO_CUT, values
 
 
-@_inner
+@_lean
 def _count_codes(cells: Ints) -> int:
     count = 1
     for place in range(1, len(cells)):
@@ -482,7 +487,7 @@ def _count_codes(cells: Ints) -> int:
     return count
 
 
-@_inner
+@_lean
 def _cheapest_merger(losses: Floats, weights: Floats, spared: float) -> tuple[int, int, float]:
     """Return the two blocks that lose least. Two as heavy as `spared` merge only if alike."""
     kept, gone, least_loss = -1, -1, np.inf
@@ -523,7 +528,7 @@ def _fill_blocks(cells: Ints, masses: Floats, values: int, blocks: Floats, edges
         edges[value, 0], edges[value, 1], start = code, block, end
 
 
-@_inner
+@_lean
 def _loss(blocks: Floats, first: int, second: int, n_log_n: Floats) -> float:
     """Return the gain that merging two blocks loses, or -1 if their classes are mixed alike."""
     sum_at = blocks.shape[1] - 2
@@ -535,7 +540,7 @@ def _loss(blocks: Floats, first: int, second: int, n_log_n: Floats) -> float:
     return -1.0
 
 
-@_inner
+@_lean
 def _joint_impurity(
     blocks: Floats, first: int, second: int, scale: float, n_log_n: Floats
 ) -> float:
@@ -545,7 +550,7 @@ def _joint_impurity(
     return _impurity(scale * (blocks[first, sum_at] + blocks[second, sum_at]), terms, n_log_n)
 
 
-@_inner
+@_lean
 def _term(weight: float, n_log_n: Floats) -> float:
     if not len(n_log_n):
         return weight * weight
@@ -555,7 +560,7 @@ def _term(weight: float, n_log_n: Floats) -> float:
     return weight * math.log2(weight) if weight > 0 else 0.0
 
 
-@_inner
+@_lean
 def _impurity(weight: float, terms: float, n_log_n: Floats) -> float:
     """Return weight times entropy, in bits, from the sum of its parts' terms."""
     if len(n_log_n):
@@ -564,7 +569,7 @@ def _impurity(weight: float, terms: float, n_log_n: Floats) -> float:
     return (weight - terms / weight) * (1 / math.log(2)) if weight > 0 else 0.0
 
 
-@_entry
+@_lean_entry
 def split(problem: Problem, draft: Draft, index: int, offers: Array, offered_edges: Array) -> int:
     """Of the offers with enough gain, give a node the one with the best gain ratio."""
     node = draft.nodes[index]
@@ -634,7 +639,8 @@ def prune(
             node.child_count = node.edge_count = 0
             return False
         problem.is_tested[node.feature] = True
-    kept, raised = _children_estimate(problem, draft, index), np.inf
+    pooled = np.empty(draft.weights.shape[1])
+    kept, raised = _children_estimate(problem, draft, index, pooled), np.inf
     heaviest = _raisable_child(nodes, index, problem.kinds[node.feature] == NUMBER)
     if heaviest >= 0:
         raised = _raised_estimate(problem, draft, index, heaviest, cases, rows)
@@ -653,7 +659,7 @@ def prune(
     return True
 
 
-@_inner
+@_lean
 def _raisable_child(nodes: Array, index: int, is_number: bool) -> int:
     """Return the heaviest test that holds a tenth of the node and cuts no number again, or -1."""
     node = nodes[index]
@@ -678,7 +684,7 @@ def _raised_estimate(
     # The nodes reached, parents first, each with its figures and weights as they were.
     reached, saved = np.empty(draft.used[0], np.int64), np.empty((draft.used[0], class_count + 2))
     waiting, parts = np.empty(draft.used[0], np.int64), np.empty(draft.used[0])
-    count = 0
+    count, pooled = 0, np.empty(class_count)
     for row in rows:
         if column[row] != MISSING and _branch(node, edges, column[row]) == branch:
             continue
@@ -713,7 +719,7 @@ def _raised_estimate(
         figures = _as_leaf(counts[reached[visit]], problem.multipliers, problem.cf, problem.z)
         inner.weight, _, inner.estimate = figures
         if inner.child_count:
-            inner.estimate = _children_estimate(problem, draft, reached[visit])
+            inner.estimate = _children_estimate(problem, draft, reached[visit], pooled)
     estimate = nodes[raised].estimate
     for visit in range(count):
         inner = nodes[reached[visit]]
@@ -727,8 +733,8 @@ def _raised_estimate(
     return estimate
 
 
-@_inner
-def _children_estimate(problem: Problem, draft: Draft, index: int) -> float:
+@_lean
+def _children_estimate(problem: Problem, draft: Draft, index: int, pooled: Floats) -> float:
     """Sum the children's estimates. Those too light to stand alone count as one leaf."""
     node = draft.nodes[index]
     estimate, light = 0.0, 0
@@ -738,7 +744,6 @@ def _children_estimate(problem: Problem, draft: Draft, index: int) -> float:
         light += 0 < child.weight < least
     if light < 2:
         return estimate
-    pooled = np.empty(draft.weights.shape[1])
     for label in range(len(pooled)):
         pooled[label] = 0
     for place in range(node.first_child, node.first_child + node.child_count):
@@ -749,7 +754,7 @@ def _children_estimate(problem: Problem, draft: Draft, index: int) -> float:
     return estimate + _as_leaf(pooled, problem.multipliers, problem.cf, problem.z)[2]
 
 
-@_inner
+@_lean
 def _as_leaf(
     counts: Floats, multipliers: Floats, cf: float, z: float
 ) -> tuple[float, float, float]:
@@ -769,7 +774,7 @@ def _as_leaf(
     return weight, errors, errors + extra * multipliers[len(counts) - 1 - best]
 
 
-@_inner
+@_lean
 def _extra_errors(weight: float, errors: float, z: float) -> float:
     """Return how far the upper confidence limit lies above the errors seen."""
     high = errors + 0.5

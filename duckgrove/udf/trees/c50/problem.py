@@ -8,7 +8,7 @@ import pyarrow as pa
 from duckgrove.udf.arrays import Array, Floats
 from duckgrove.udf.models.algorithm import Examples
 from duckgrove.udf.models.model import Feature
-from duckgrove.udf.parallel import spread
+from duckgrove.udf.parallel import side_by_side
 from duckgrove.udf.trees.c50.draft import (
     CATEGORY,
     MAX_BLOCKS,
@@ -30,7 +30,7 @@ def pose(examples: Examples, options: C50Options, costs: Floats | None) -> tuple
     """Every row must have weight. With two classes, costs become weights too."""
     count, class_count = len(examples.target), len(examples.classes)
     codes = np.empty((len(examples.features), count), np.uint32)
-    levels = spread(
+    levels = side_by_side(
         lambda place: _rank(examples.features[place], examples.inputs[:, place], codes[place]),
         range(len(codes)),
         examples.threads if count > SMALL else 1,
