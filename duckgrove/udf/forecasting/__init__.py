@@ -1,0 +1,1 @@
+"""`forecast` and `backtest`."""

@@ -1,0 +1,136 @@
+"""A Gaussian process for one series, whose variances and outliers are fitted in a few passes."""
+
+import numpy as np
+from numba import njit
+from scipy.linalg import blas, lapack, solve_triangular
+
+from duckgrove.udf.arrays import Floats, Ints
+from duckgrove.udf.forecasting.covariance import NOISE, lag_terms, linear_groups
+from duckgrove.udf.forecasting.intervals import error_quantiles
+from duckgrove.udf.forecasting.outlook import Forecast, Outlook
+
+MOST_ROWS = 1_100
+PASSES = 4
+# A day further than this many deviations from what the others say of it counts for less.
+OUTLIER = 1.5
+CHECKED_ROWS = 120
+
+
+def gaussian_process(outlook: Outlook, coverage: float) -> Forecast:
+    rows = slice(max(0, outlook.past - MOST_ROWS), None)
+    target = outlook.target[rows]
+    # One mistyped amount must not set the scale.
+    tamed = target.clip(*np.quantile(target, [0.01, 0.99]))
+    centre, scale = tamed.mean(), tamed.std() or target.std()
+    if scale < 1e-12:
+        flat = np.full(len(outlook.ahead), centre)
+        return Forecast(flat, flat, flat, "gaussian_process")
+    process = Process(outlook, rows, (target - centre) / scale)
+    for _ in range(PASSES):
+        process.refit()
+    middle, deviation, errors = process.predict(int(outlook.ahead.max()))
+    low, high = error_quantiles(errors, coverage, min(len(target) - 1, CHECKED_ROWS))
+    bounds = (centre + scale * (middle + reach * deviation) for reach in (0, low, high))
+    return Forecast(next(bounds), next(bounds), next(bounds), "gaussian_process")
+
+
+class Process:
+    """`variances` holds those of the lag terms, then of the linear groups, then of the noise."""
+
+    def __init__(self, outlook: Outlook, rows: slice, target: Floats) -> None:
+        self.target, self.past = target, len(target)
+        self.ticks, self.season = outlook.ticks[rows], outlook.season[rows]
+        # Lengths are rounded up so that series share a table.
+        lags = 1 << int(self.ticks[-1] - self.ticks[0]).bit_length()
+        by_lag, self.terms = lag_terms(outlook.step, lags)
+        groups = [(v, c[:, c.any(axis=0)]) for v, c in linear_groups(outlook, rows)]
+        self.columns = np.hstack([columns for _, columns in groups], dtype=float)
+        self.group = np.repeat(np.arange(len(groups)), [c.shape[1] for _, c in groups])
+        self.prior = np.concatenate([by_lag, [variance for variance, _ in groups], [NOISE]])
+        self.variances = self.prior.copy()
+        self.noisiness = np.ones(self.past)
+
+    def covariance(self, count: int) -> Floats:
+        """Return the lower triangle for the first `count` rows, in LAPACK's order."""
+        by_lag, by_group = np.split(self.variances[:-1], [len(self.terms)])
+        scaled = self.columns[:count] * np.sqrt(by_group[self.group])
+        matrix = scaled @ scaled.T
+        _add_by_lag(matrix, self.ticks, self.season, np.tensordot(by_lag, self.terms, 1))
+        noisiness = np.append(self.noisiness, np.ones(count - self.past))
+        matrix.flat[:: count + 1] += self.variances[-1] * noisiness
+        return matrix.T
+
+    def refit(self) -> None:
+        """Move each variance towards the one that its share of the fit calls for."""
+        factor = _cholesky(self.covariance(self.past))
+        weights = lapack.dpotrs(factor, self.target, lower=True)[0]
+        inverse = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+        sums = np.zeros((2, *self.terms.shape[1:]))
+        _sum_by_lag(inverse.T, weights, self.ticks, self.season, sums)
+        columns, groups = self.columns[: self.past], len(self.prior) - len(self.terms) - 1
+        solved = blas.dsymm(1, inverse, columns, lower=True) if columns.size else columns
+        precision = inverse.diagonal()
+        fit, freedom = np.hstack(
+            [
+                np.tensordot(sums, self.terms, ([1, 2], [1, 2])),
+                [
+                    np.bincount(self.group, (weights @ columns) ** 2, groups),
+                    np.bincount(self.group, (solved * columns).sum(axis=0), groups),
+                ],
+                [[weights**2 @ self.noisiness], [precision @ self.noisiness]],
+            ]
+        )
+        old = self.variances
+        self.variances = (old**2 * fit + self.prior) / (old * freedom + 1)
+        left_out = np.abs(weights / precision)
+        deviation = max(1.4826 * np.median(left_out), 0.3 * left_out.mean(), 1e-6)
+        self.noisiness = np.maximum(1, left_out / (OUTLIER * deviation)) ** 2
+
+    def predict(self, horizon: int) -> tuple[Floats, Floats, Floats]:
+        """Return the future's means and deviations, and recent forecasts' errors in deviations.
+
+        With K = LL' and the target Le, a forecast misses by the terms of Le after its origin.
+        """
+        past = self.past
+        factor = _cholesky(self.covariance(len(self.ticks)))
+        surprises = solve_triangular(factor[:past, :past], self.target, lower=True)
+        middle = factor[past:, :past] @ surprises
+        deviation = np.sqrt(np.square(factor[past:, past:]).sum(axis=1))
+
+        first = max(1, past - CHECKED_ROWS)
+        recent = factor[first:past, first:past]
+        errors = np.cumsum((recent * surprises[first:])[:, ::-1], axis=1)[:, ::-1]
+        variances = np.cumsum(np.square(recent)[:, ::-1], axis=1)[:, ::-1]
+        # Nobody knew beforehand that a day would be an outlier.
+        variances -= (self.variances[-1] * (self.noisiness[first:] - 1))[:, None]
+        ahead = self.ticks[first:past, None] - self.ticks[first - 1 : past - 1]
+        is_used = np.tri(past - first, dtype=bool) & (ahead <= horizon) | np.eye(
+            past - first, dtype=bool
+        )
+        return middle, deviation, errors[is_used] / np.sqrt(variances[is_used])
+
+
+def _cholesky(matrix: Floats) -> Floats:
+    factor, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("The covariance is not positive definite.")
+    return factor
+
+
+@njit(cache=True, nogil=True)
+def _add_by_lag(matrix: Floats, ticks: Ints, season: Ints, table: Floats) -> None:
+    for row in range(len(matrix)):
+        for later in range(row, len(matrix)):
+            matrix[row, later] += table[
+                ticks[later] - ticks[row], int(season[later] == season[row])
+            ]
+
+
+@njit(cache=True, nogil=True)
+def _sum_by_lag(inverse: Floats, weights: Floats, ticks: Ints, season: Ints, sums: Floats) -> None:
+    for row in range(len(weights)):
+        for later in range(row, len(weights)):
+            lag, is_shared = ticks[later] - ticks[row], int(season[later] == season[row])
+            both_ways = 1.0 if later == row else 2.0
+            sums[0, lag, is_shared] += both_ways * weights[row] * weights[later]
+            sums[1, lag, is_shared] += both_ways * inverse[row, later]
