@@ -93,3 +93,25 @@ def test_the_grids_and_that_no_tree_grows_twice(monkeypatch, width, grid, coarse
 def test_a_wrong_option_is_named(db, days, options, message):
     with pytest.raises(duckdb.Error, match=message):
         tune(db, options=options)
+
+
+def test_each_group_is_trained_with_its_own_winner(db, days):
+    db.execute(
+        "create table sized as from days, (values (1, 3, 1), (2, 8, 2)) as winners(g, trees, tried)"
+    )
+
+    def predictions(data, options):
+        model = f"train_regressor($${data}$$, 'y', group_by := ['g'], options := {options})"
+        query = f"with m as (from {model}) select prediction from predict('m', $${data}$$)"
+        return db.sql(f"{query} order by g, day").fetchall()
+
+    assert predictions("sized", "{n_estimators: 'trees', max_features: 'tried'}") == [
+        row
+        for g, trees in [(1, 3), (2, 8)]
+        for row in predictions(
+            f"(select * exclude (trees, tried) from sized where g = {g})",
+            f"{{n_estimators: {trees}, max_features: {g}}}",
+        )
+    ]
+    with pytest.raises(duckdb.Error, match="one whole number"):
+        predictions("sized", "{n_estimators: 'a'}")

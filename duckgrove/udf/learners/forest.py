@@ -2,11 +2,13 @@
 
 import math
 import threading
-from typing import Any, ClassVar
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
+from duckgrove.errors import GroveError
 from duckgrove.udf.arrays import Array, Flags, Floats
 from duckgrove.udf.learners.ensemble import Ensemble, Tree, tree_arrays
 from duckgrove.udf.learners.learner import RegressionOptions, SeededOptions
@@ -27,10 +29,18 @@ class TreeOptions(SeededOptions):
 
 
 class ForestOptions(TreeOptions):
-    n_estimators: int = Field(100, ge=1, le=MOST_TREES, description="The number of trees.")
-    max_features: int | None = Field(
-        None, ge=1, description="How many encoded columns each test chooses among."
+    """Either size may name a column instead, so that each group takes its own search's winner."""
+
+    n_estimators: Annotated[int, Field(ge=1, le=MOST_TREES)] | str = Field(
+        100, description="The number of trees."
     )
+    max_features: Annotated[int, Field(ge=1)] | str | None = Field(
+        None, description="How many encoded columns each test chooses among."
+    )
+
+    def side_columns(self) -> dict[str, str]:
+        sizes = {"n_estimators": self.n_estimators, "max_features": self.max_features}
+        return {option: name for option, name in sizes.items() if isinstance(name, str)}
 
 
 class ForestRegressionOptions(ForestOptions, RegressionOptions):
@@ -86,10 +96,17 @@ class Forest(Ensemble):
     options: ClassVar[type[ForestOptions]] = ForestOptions
     is_averaging = True
 
+    def fit(self, examples: Examples, options: ForestOptions) -> dict[str, Array]:
+        sizes = {
+            option: _size(examples.side[option], option, column)
+            for option, column in options.side_columns().items()
+        }
+        return super().fit(replace(examples, side={}), options.model_copy(update=sizes))
+
     def learn(self, examples: Examples, options: ForestOptions) -> dict[str, Array]:
         width, is_classes = examples.inputs.shape[1], bool(examples.classes)
         usual = math.isqrt(width) if is_classes else math.ceil(width * 2 / 3)
-        max_features = min(width, options.max_features or usual)
+        max_features = min(width, int(options.max_features or usual))
         grower = Grower(examples.inputs, examples.target, is_classes, options, examples.stop)
 
         def grow(index: int) -> tuple[Tree, Floats]:
@@ -97,13 +114,23 @@ class Forest(Ensemble):
             return _plain(grown), grown.compute_feature_importances()
 
         trees, gains = zip(
-            *spread(grow, range(options.n_estimators), examples.threads), strict=True
+            *spread(grow, range(int(options.n_estimators)), examples.threads), strict=True
         )
         return tree_arrays(trees) | {"gains": np.sum(gains, axis=0).clip(0)}
 
 
 class RegressionForest(Forest):
     options = ForestRegressionOptions
+
+
+def _size(values: Floats, option: str, column: str) -> int:
+    size, *others = np.unique(values).tolist()
+    if others or size not in range(1, MOST_TREES + 1):
+        raise GroveError(
+            f"Option '{option}' names the column '{column}', which must hold one whole number from "
+            f"1 to {MOST_TREES:,} for all the rows of a group."
+        )
+    return int(size)
 
 
 def _plain(tree: Any) -> Tree:
