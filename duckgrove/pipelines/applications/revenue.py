@@ -1,5 +1,7 @@
 """The revenue application's sources and settings."""
 
+from typing import Literal
+
 from pydantic import Field, ValidationInfo, field_validator
 
 from duckgrove.errors import unknown
@@ -33,6 +35,55 @@ STOCK_CATEGORIES: Vocabulary = {
 class RevenueSettings(ApplicationSettings):
     """`[revenue]` in duckgrove.toml."""
 
+    country: str | None = Field(
+        default=None, description="A code such as CN or DE, for the public holidays."
+    )
+    horizon_days: int = Field(default=14, ge=1, le=90, description="How many days are forecast.")
+    coverage: float = Field(
+        default=0.8,
+        ge=0.5,
+        le=0.99,
+        description="The share of days that should fall between lower and upper. A higher one "
+        "widens the purchase plan's safety margin.",
+    )
+    method: Literal[
+        "blend", "gaussian_process", "xgboost", "tuned_forest", "ridge", "svm", "same_weekday"
+    ] = Field(default="blend", description="The method of the published forecast.")
+    last_day: Literal["auto", "complete", "partial"] = Field(
+        default="auto",
+        description="Whether the last day of sales is 'complete', or 'partial' and so not learned "
+        "from. 'auto' compares it with the weeks before.",
+    )
+    dormant_days: int = Field(
+        default=28,
+        ge=1,
+        description="An outlet is dormant after this many days without a sale, not counting the "
+        "calendar's closures.",
+    )
+    share_weeks: int = Field(
+        default=4, ge=1, le=104, description="The trading weeks that give each stock share."
+    )
+    ignore_attributes: list[str] = Field(
+        default=[], description="Weather or calendar columns that forecasts must not use."
+    )
+    backtest_origins: int = Field(
+        default=2, ge=1, le=104, description="How many past forecasts are made again and scored."
+    )
+    backtest_outlets: int = Field(
+        default=20, ge=1, description="How many outlets are backtested, the largest first."
+    )
+    comparison_outlets: int = Field(
+        default=1, ge=1, description="How many of those the models are compared and searched on."
+    )
+    search_days: int = Field(
+        default=365, ge=60, description="The latest open days that the paper's protocol uses."
+    )
+    search_trees: int = Field(
+        default=120,
+        ge=30,
+        le=3000,
+        description="The largest forest in the search's coarse grid. The paper's is 390.",
+    )
     genders: Vocabulary = Field(
         default=GENDERS, description="Words for each gender. Yours are added to these."
     )
