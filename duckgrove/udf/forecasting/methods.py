@@ -1,6 +1,5 @@
 """Each method by name, and the default blend."""
 
-from duckgrove.udf.arrays import Flags
 from duckgrove.udf.forecasting import regressors
 from duckgrove.udf.forecasting.examples import examples
 from duckgrove.udf.forecasting.outlook import Forecast, Outlook
@@ -12,21 +11,13 @@ LEAST_ROWS_TO_LEARN = 28
 _REGRESSORS = {"ridge": regressors.ridge, "svm": regressors.svm, "xgboost": regressors.xgboost}
 
 
-def choose_regressor(
-    outlook: Outlook, options: ForecastOptions, threads: int, stop: Flags
-) -> regressors.Regressor | None:
-    """Return the regressor that the method names, if any. This is where a forest is searched for."""
-    if options.method == "tuned_forest":
-        return regressors.tuned_forest(outlook, options.max_trees, threads, stop)
-    return _REGRESSORS.get(options.method)
-
-
 def forecast(
-    outlook: Outlook, options: ForecastOptions, regressor: regressors.Regressor | None
+    outlook: Outlook, options: ForecastOptions, forest: regressors.Regressor | None
 ) -> Forecast:
     """Forecast by the chosen method or, if the history is too short for it, by the process."""
     if options.method == "same_weekday":
         return regressors.same_weekday(outlook, options.coverage)
+    regressor = forest or _REGRESSORS.get(options.method)
     if regressor and outlook.past >= LEAST_ROWS_TO_LEARN:
         return regressors.regress(outlook, regressor, options.method, options.coverage)
     process = gaussian_process(outlook, options.coverage)

@@ -2,9 +2,10 @@
 
 import numpy as np
 from numba import njit
-from scipy.linalg import blas, lapack, solve_triangular
+from scipy.linalg import solve_triangular
 
 from duckgrove.udf.arrays import Floats, Ints
+from duckgrove.udf.forecasting.cholesky import factorise, invert_factorised
 from duckgrove.udf.forecasting.covariance import NOISE, lag_terms, linear_groups
 from duckgrove.udf.forecasting.intervals import error_quantiles
 from duckgrove.udf.forecasting.outlook import Forecast, Outlook
@@ -50,26 +51,29 @@ class Process:
         self.variances = self.prior.copy()
         self.noisiness = np.ones(self.past)
 
-    def covariance(self, count: int) -> Floats:
-        """Return the lower triangle for the first `count` rows, in LAPACK's order."""
+    def factor(self, count: int) -> Floats:
+        """Return the Cholesky factor, in the upper triangle, for the first `count` rows."""
         by_lag, by_group = np.split(self.variances[:-1], [len(self.terms)])
         scaled = self.columns[:count] * np.sqrt(by_group[self.group])
-        matrix = scaled @ scaled.T
+        # Without the copy NumPy fills one triangle and mirrors it, which is slower.
+        matrix = scaled @ scaled.T.copy()
         _add_by_lag(matrix, self.ticks, self.season, np.tensordot(by_lag, self.terms, 1))
         noisiness = np.append(self.noisiness, np.ones(count - self.past))
         matrix.flat[:: count + 1] += self.variances[-1] * noisiness
-        return matrix.T
+        factorise(matrix)
+        return matrix
 
     def refit(self) -> None:
         """Move each variance towards the one that its share of the fit calls for."""
-        factor = _cholesky(self.covariance(self.past))
-        weights = lapack.dpotrs(factor, self.target, lower=True)[0]
-        inverse = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
-        sums = np.zeros((2, *self.terms.shape[1:]))
-        _sum_by_lag(inverse.T, weights, self.ticks, self.season, sums)
-        columns, groups = self.columns[: self.past], len(self.prior) - len(self.terms) - 1
-        solved = blas.dsymm(1, inverse, columns, lower=True) if columns.size else columns
+        inverse = self.factor(self.past)
+        invert_factorised(inverse)
+        # The other triangle is zero, so the whole is the sum of this and its transpose.
         precision = inverse.diagonal()
+        weights = inverse @ self.target + self.target @ inverse - precision * self.target
+        sums = np.zeros((2, *self.terms.shape[1:]))
+        _sum_by_lag(inverse, weights, self.ticks, self.season, sums)
+        columns, groups = self.columns[: self.past], len(self.prior) - len(self.terms) - 1
+        solved = 2 * (inverse @ columns) - precision[:, None] * columns
         fit, freedom = np.hstack(
             [
                 np.tensordot(sums, self.terms, ([1, 2], [1, 2])),
@@ -92,8 +96,8 @@ class Process:
         With K = LL' and the target Le, a forecast misses by the terms of Le after its origin.
         """
         past = self.past
-        factor = _cholesky(self.covariance(len(self.ticks)))
-        surprises = solve_triangular(factor[:past, :past], self.target, lower=True)
+        factor = self.factor(len(self.ticks)).T
+        surprises = solve_triangular(factor[:past, :past], self.target, lower=True, check_finite=False)
         middle = factor[past:, :past] @ surprises
         deviation = np.sqrt(np.square(factor[past:, past:]).sum(axis=1))
 
@@ -110,16 +114,11 @@ class Process:
         return middle, deviation, errors[is_used] / np.sqrt(variances[is_used])
 
 
-def _cholesky(matrix: Floats) -> Floats:
-    factor, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True)
-    if failed:
-        raise np.linalg.LinAlgError("The covariance is not positive definite.")
-    return factor
-
-
 @njit(cache=True, nogil=True)
 def _add_by_lag(matrix: Floats, ticks: Ints, season: Ints, table: Floats) -> None:
     for row in range(len(matrix)):
+        for earlier in range(row):
+            matrix[row, earlier] = 0
         for later in range(row, len(matrix)):
             matrix[row, later] += table[
                 ticks[later] - ticks[row], int(season[later] == season[row])

@@ -11,7 +11,7 @@ from duckgrove.udf.forecasting import methods
 from duckgrove.udf.forecasting.calendars import Calendar, load_calendar
 from duckgrove.udf.forecasting.outlook import Outlook, Series, coming_days, look_out
 from duckgrove.udf.forecasting.reading import read_series
-from duckgrove.udf.forecasting.regressors import Regressor
+from duckgrove.udf.forecasting.regressors import Regressor, tuned_forest
 from duckgrove.udf.forecasting.request import MOST_STEPS, Request
 from duckgrove.udf.forecasting.steps import DAILY, Step, find_step, written
 from duckgrove.udf.learners.libraries import quiet_libraries
@@ -64,17 +64,16 @@ def forecast_table(rows: Rows, request: Request, threads: int, stop: Flags) -> p
         if options.method == "tuned_forest" and case.valued >= methods.LEAST_ROWS_TO_LEARN
     }
 
-    def choose(case: Case) -> Regressor | None:
-        share = max(1, threads // max(1, len(earliest)))
-        return methods.choose_regressor(outlook_of(case), options, share, stop)
+    def search(case: Case) -> Regressor:
+        share = max(1, threads // len(earliest))
+        return tuned_forest(outlook_of(case), options.max_trees, share, stop)
 
     def answer(case: Case) -> dict[str, list[Any]]:
         if case.status != "ok":
             refusal = dict.fromkeys(_SCHEMA.names) | {"status": case.status, "origin": case.origin}
             return {name: [cell] for name, cell in refusal.items()}
         outlook = outlook_of(case)
-        regressor = chosen.get(case.group) if options.method == "tuned_forest" else choose(case)
-        made = methods.forecast(outlook, options, regressor)
+        made = methods.forecast(outlook, options, forests.get(case.group))
         actual = case.series.values[case.past :]
         shown = np.flatnonzero(~np.isnan(actual) | (request.origins is None))
         amounts = zip(["forecast", "lower", "upper"], made[:3], strict=True)
@@ -88,7 +87,7 @@ def forecast_table(rows: Rows, request: Request, threads: int, stop: Flags) -> p
         }
 
     with quiet_libraries():
-        chosen = dict(zip(earliest, spread(choose, list(earliest.values()), threads), strict=True))
+        forests = dict(zip(earliest, spread(search, list(earliest.values()), threads), strict=True))
         answers = spread(answer, cases, threads)
     cells = {name: [cell for part in answers for cell in part[name]] for name in _SCHEMA.names}
     groups = np.repeat([case.group for case in cases], [len(part["day"]) for part in answers])
