@@ -183,7 +183,9 @@ def test_a_small_group_gets_a_status_and_the_others_go_on(db, train):
 )
 def test_an_id_is_left_out_and_the_user_is_told(db, train, identity):
     train(f"(select {identity}, n % 7 < 5 and n < 50 as hint, n < 50 as y from range(100) t(n))")
-    [(features, note)] = rows(db, "select features, note from model")
+    [(algorithm, features, note)] = rows(db, "select algorithm, features, note from model")
+    if algorithm == "ftrl":
+        pytest.skip("FTRL keeps ids as categories, since later rows may repeat them")
     assert features == ["hint"] and identity.split()[-1] in note
 
 

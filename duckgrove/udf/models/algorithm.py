@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
-from typing import Any, ClassVar, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 
 from pydantic import Field
 
@@ -11,6 +11,11 @@ from duckgrove.errors import GroveError, unknown
 from duckgrove.udf.arrays import Array, Flags, Floats, Ints
 from duckgrove.udf.models.model import Feature, Model
 from duckgrove.udf.options import Options
+
+if TYPE_CHECKING:
+    from duckgrove.udf.models.request import Request
+    from duckgrove.udf.models.training import Trainer
+    from duckgrove.udf.rows import Rows
 
 # A new algorithm is a module that defines ALGORITHM, and a line here. A module that serves both
 # tasks names each one after a colon.
@@ -21,6 +26,7 @@ REGISTRY = {
         "random_forest": "learners.forest:CLASSIFIER",
         "xgboost": "learners.boosting:CLASSIFIER",
         "mlp": "learners.network",
+        "ftrl": "ftrl.classifier",
     },
     "regressor": {
         "random_forest": "learners.forest:REGRESSOR",
@@ -95,6 +101,12 @@ class Algorithm:
 
     options: ClassVar[type[TrainingOptions]]
     has_rules: ClassVar[bool] = False
+
+    def trainer(self, rows: "Rows", request: "Request", threads: int, stop: Flags) -> "Trainer":
+        """Make a table ready for `fit`. An algorithm that learns online reads it its own way."""
+        from duckgrove.udf.models.training import Trainer
+
+        return Trainer(rows, request, threads, stop)
 
     def fit(self, examples: Examples, options: Any) -> dict[str, Array]:
         """Learn a model. The order of the rows must not matter."""

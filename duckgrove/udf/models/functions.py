@@ -9,7 +9,7 @@ from duckgrove.errors import GroveError
 from duckgrove.udf import cache
 from duckgrove.udf.family import Family, Udf, records
 from duckgrove.udf.models import plans
-from duckgrove.udf.rows import Rows, one_list
+from duckgrove.udf.rows import Rows, one_list, plain
 from duckgrove.udf.stopping import stop_flag, stoppable
 
 
@@ -21,6 +21,16 @@ def train(rows: pa.Array, schema: pa.Array, request: pa.Array, threads: pa.Array
 
     wanted = Request.model_validate_json(request[0].as_py())
     return one_list(training.train(Rows.whole(rows, schema), wanted, threads[0].as_py(), stop))
+
+
+@stoppable
+def update_model(key: pa.Array, rows: pa.Array, schema: pa.Array, threads: pa.Array) -> pa.Array:
+    stop = stop_flag()
+    from duckgrove.udf.ftrl.updating import update
+
+    models, new = _models(key).models, Rows(plain(rows).flatten(), dict(schema[0].as_py()))
+    found = update(models, new, threads[0].as_py(), stop)
+    return one_list({"key_names": models[0].group_by, **record} for record in found)
 
 
 @stoppable
@@ -105,15 +115,19 @@ def _models(key: pa.Array) -> Any:
     return cache.recall(key[0].as_py())
 
 
+_MODEL_ROW = {"key": "varchar[]", **plans.SHOWN, "data": "blob"}
+
 FAMILY = Family(
     udfs=[
         Udf(plans.plan_training, planner=True),
         Udf(plans.plan_cross_validation, planner=True),
+        Udf(plans.plan_update, planner=True),
         Udf(plans.plan_tuning, planner=True),
         Udf(plans.plan_predict, planner=True),
         Udf(plans.plan_class_probabilities, planner=True),
         Udf(plans.plan_report, planner=True),
-        Udf(train, records({"key": "varchar[]", **plans.SHOWN, "data": "blob"})),
+        Udf(train, records(_MODEL_ROW)),
+        Udf(update_model, records({"key_names": "varchar[]", **_MODEL_ROW})),
         Udf(
             cross_validate,
             records({"key": "varchar[]", "fold": "varchar", **plans.REPORTS["evaluate"]}),

@@ -16,6 +16,9 @@ from query(_grove_plan_training({
     'features': features, 'exclude': exclude, 'group_by': group_by, 'options': options
 }));
 
+create or replace temp macro update_model(model, data) as table
+from query(_grove_plan_update(model, data));
+
 create or replace temp macro cross_validate(
     data, target, algorithm := 'c50',
     features := null, exclude := null, group_by := null, options := null,

@@ -28,7 +28,7 @@ class Feature(NamedTuple):
 
 @dataclass
 class Model:
-    """What was learned for one group. Only a model whose status is 'ok' has arrays."""
+    """What was learned for one group. Only a model whose status is 'ok' can score."""
 
     algorithm: str
     task: Literal["classifier", "regressor"]
@@ -43,6 +43,8 @@ class Model:
     # The naive answer: each class's number of training rows, or the target's mean.
     baseline: tuple[float, ...] = ()
     arrays: dict[str, Array] = field(default_factory=dict)
+    rows: int = 0
+    rows_with_a_target: int = 0
 
     @property
     def is_fitted(self) -> bool:
@@ -54,6 +56,11 @@ class Model:
     @classmethod
     def from_bytes(cls, data: bytes | None, version: int | None) -> "Model":
         fields = unpack(data, version)
+        if fields["task"] == "recommender":
+            raise GroveError(
+                "This model is a recommender. Use `recommend`, `similar_items` or "
+                "`evaluate_recommender`."
+            )
         fields["features"] = tuple(Feature(*feature) for feature in fields["features"])
         return cls(**fields)
 

@@ -107,6 +107,30 @@ def plan_training(arguments: dict[str, Any]) -> str:
     """
 
 
+def plan_update(model: object, data: object) -> str:
+    from duckgrove.udf.models.model import FORMAT_VERSION
+
+    # Only the model's type knows the keys' names here, and JSON casts to a struct by name.
+    texts = f"to_json(map(_grove_fit.key_names || ['{NO_KEY}'], _grove_fit.key || [null]))"
+    stored = struct({"keys": "_grove_keys", "output": "output", "data": "_grove_fit.data"})
+    rows = planning.whole_table(relation("data", data))
+    return f"""
+        {_load(model)}
+        select * exclude ({NO_KEY}) from (
+            select unnest(_grove_keys), {", ".join(f"_grove_fit.{name}" for name in SHOWN)},
+                {FORMAT_VERSION} as format_version, {stored} as grove_model
+            from (
+                select _grove_fit, output, cast_to_type({texts}, keys[1]) as _grove_keys
+                from (
+                    select unnest(_grove_update_model({_KEY}, {rows}, {planning.THREADS}))
+                        as _grove_fit
+                ), _grove_loaded
+            )
+            order by _grove_keys
+        )
+    """
+
+
 def plan_cross_validation(arguments: dict[str, Any]) -> str:
     from duckgrove.udf.models.request import Validation
 

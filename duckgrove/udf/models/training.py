@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from duckgrove.udf.models.features import FeatureTable
 from duckgrove.udf.models.model import Model
 from duckgrove.udf.models.ordering import canonical_order
 from duckgrove.udf.models.request import Request
-from duckgrove.udf.parallel import spread
+from duckgrove.udf.parallel import Item, spread
 from duckgrove.udf.rows import Key, Rows, is_enum, is_moment, is_number, rows_of_each
 from duckgrove.udf.stopping import check
 
@@ -28,15 +28,28 @@ MAX_AMOUNT = 1e100
 
 def train(rows: Rows, request: Request, threads: int, stop: Flags) -> list[Record]:
     """Return the fields of one model row for each group, in the order of the keys."""
-    trainer = Trainer(rows, request, threads, stop)
-    options = json.dumps(request.options, ensure_ascii=False)
-    size = 0
+    trainer = request.learner()[0].trainer(rows, request, threads, stop)
 
-    def fit_group(group: tuple[Key, Ints]) -> Record:
-        nonlocal size
+    def fit_group(group: tuple[Key, Ints]) -> tuple[Model, list[str]]:
         key, members = group
         usable = members[trainer.is_usable[members]]
-        model, notes = trainer.fit(key, usable, max(1, threads // len(trainer.groups)))
+        count = len(trainer.groups)
+        model, notes = trainer.fit(key, usable, max(1, threads // count), is_last=count == 1)
+        model.rows, model.rows_with_a_target = len(members), len(usable)
+        return model, notes
+
+    return model_rows(fit_group, trainer.groups, threads)
+
+
+def model_rows(
+    fit: Callable[[Item], tuple[Model, list[str]]], groups: Sequence[Item], threads: int
+) -> list[Record]:
+    """Return the fields of a model row for each group, from its model and its notes."""
+    size = 0
+
+    def model_row(group: Item) -> Record:
+        nonlocal size
+        model, notes = fit(group)
         data = model.to_bytes()
         size += len(data)
         if size > MAX_MODEL_BYTES:
@@ -44,21 +57,29 @@ def train(rows: Rows, request: Request, threads: int, stop: Flags) -> list[Recor
                 f"These models take more than {MAX_MODEL_BYTES / 1e9:g} GB, which is the limit for "
                 "one call. Train fewer groups at a time, or fewer or smaller trees."
             )
+        used = model.rows_with_a_target if model.is_fitted else 0
         return {
-            "key": key,
+            "key": model.key,
             "algorithm": model.algorithm,
             "target": model.target,
             "features": [feature.name for feature in model.features],
             "feature_types": [feature.type for feature in model.features],
-            "options": options,
-            "rows_used": len(usable) if model.is_fitted else 0,
-            "rows_skipped": len(members) - len(usable) if model.is_fitted else len(members),
+            "options": json.dumps(model.options, ensure_ascii=False),
+            "rows_used": used,
+            "rows_skipped": model.rows - used,
             "status": model.status,
             "note": "; ".join(notes) or None,
             "data": data,
         }
 
-    return spread(fit_group, trainer.groups, threads)
+    return spread(model_row, groups, threads)
+
+
+def status_for(rows: int) -> str:
+    """Return the status of a model that has this many usable rows."""
+    if rows >= MIN_ROWS:
+        return "ok"
+    return f"too few rows: {rows} with a target, and {MIN_ROWS} are needed"
 
 
 class Trainer:
@@ -80,12 +101,11 @@ class Trainer:
             raise GroveError(f"The target '{target}' is NULL in every row.")
         self._options.check_classes(self._classes)
         side = self._options.side_columns()
-        self._side = {option: rows.numbers(name) for option, name in side.items()}
         self._stop = stop
         categorical = {rows.resolve(name) for name in self._options.categorical}
         names = _feature_names(rows, request, side.values())
-        self._table = FeatureTable(rows, names, categorical, threads)
-        self._blank = Model(
+        self._read_columns(rows, names, categorical, threads)
+        self.blank = Model(
             algorithm=request.algorithm,
             task=request.task,
             target=target,
@@ -95,15 +115,18 @@ class Trainer:
             key=(),
         )
 
-    def fit(self, key: Key, rows: Ints, threads: int) -> tuple[Model, list[str]]:
-        """Fit one model on usable rows, and return it with notes for the user."""
+    def fit(
+        self, key: Key, rows: Ints, threads: int, is_last: bool = False
+    ) -> tuple[Model, list[str]]:
+        """Fit one model on usable rows, with notes for the user. The last fit frees the table."""
         if len(rows) < MIN_ROWS:
-            status = f"too few rows: {len(rows)} with a target, and {MIN_ROWS} are needed"
-            return replace(self._blank, key=key, status=status), []
+            return replace(self.blank, key=key, status=status_for(len(rows))), []
         examples, ids = self.examples(rows, threads)
+        if is_last:
+            del self._table
         target = examples.target
         model = replace(
-            self._blank,
+            self.blank,
             key=key,
             features=examples.features,
             classes=examples.classes,
@@ -143,17 +166,27 @@ class Trainer:
             raise GroveError(f"Column '{name}' gives the order in time, so it cannot be NULL.")
         return times
 
+    def _read_columns(
+        self, rows: Rows, names: Sequence[str], categorical: Collection[str], threads: int
+    ) -> None:
+        side = self._options.side_columns()
+        self._side = {option: rows.numbers(name) for option, name in side.items()}
+        self._table = FeatureTable(rows, names, categorical, threads)
+
     def _own_target(self, rows: Ints) -> tuple[Array, tuple[str, ...]]:
         target = self.target[rows]
-        if self._blank.task == "regressor":
+        if self.blank.task == "regressor":
             return target, ()
         present = np.bincount(target).nonzero()[0]
-        if len(present) > MAX_CLASSES:
+        self._check_class_count(len(present))
+        return present.searchsorted(target), tuple(self._classes[c] for c in present.tolist())
+
+    def _check_class_count(self, count: int) -> None:
+        if count > MAX_CLASSES:
             raise GroveError(
-                f"The target '{self._blank.target}' has {len(present):,} classes, and the limit "
+                f"The target '{self.blank.target}' has {count:,} classes, and the limit "
                 f"is {MAX_CLASSES:,}. If it is an amount, use `train_regressor` or `discretize`."
             )
-        return present.searchsorted(target), tuple(self._classes[c] for c in present.tolist())
 
 
 def id_notes(ids: list[str]) -> list[str]:

@@ -12,7 +12,6 @@ from duckgrove.udf.models.evaluation import evaluate, without_a_model
 from duckgrove.udf.models.folds import shuffled_folds, time_blocks
 from duckgrove.udf.models.request import MOST_FOLDS, Request, Validation
 from duckgrove.udf.models.scoring import ModelSet
-from duckgrove.udf.models.training import Trainer
 from duckgrove.udf.parallel import spread
 from duckgrove.udf.rows import Key, Rows, is_number
 
@@ -32,7 +31,7 @@ def cross_validate(rows: Rows, plan: Validation, threads: int, stop: Flags) -> l
     request = _choose_task(rows, plan.requests)
     if plan.method == "stratified" and request.task == "regressor":
         raise GroveError("Only classes can be stratified. Use method := 'random'.")
-    trainer = Trainer(rows, request, threads, stop)
+    trainer = request.learner()[0].trainer(rows, request, threads, stop)
     names: list[str] = []
     if plan.order_by:
         given = trainer.times(rows, plan.order_by)
