@@ -34,6 +34,7 @@ class FeatureTable:
             list(enumerate(sorted(names))),
             threads if rows.count > _ROWS_WORTH_THREADS else 1,
         )
+        pa.default_memory_pool().release_unused()
         sizes = (len(f.values) * (f.kind == "category") for f in self._features)
         self._first_code = np.cumsum([0, *sizes])
         self._is_named_id = [bool(_ID_NAME.search(f.name)) for f in self._features]

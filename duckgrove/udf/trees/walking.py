@@ -143,7 +143,8 @@ def count_rows(
     return counts
 
 
-@njit(cache=True, nogil=True, inline="always")
+# Otherwise every call would count references to `edges`.
+@njit(_nrt=False, no_cpython_wrapper=True)
 def _branch(node: Any, edges: Array, value: float) -> int:
     if np.isnan(value):
         return node.missing

@@ -73,7 +73,9 @@ def _merits_sql(
     terms: dict[int, list[str]] = defaultdict(list)
     for child, test in zip(children, tests, strict=True):
         for label, merit in _merits_sql(model, tree, child, merits, parts).items():
-            terms[label].append(f"coalesce(({test})::double, {literal(parts[child])}) * {merit}")
+            # CASE skips the branches not taken, and spares the optimiser a search that takes minutes.
+            part = f"if({is_null}, {literal(parts[child])}, 1)"
+            terms[label].append(f"case when not ({test}) then 0 else {part} * {merit} end")
     if feature.kind != "number" and node["other"] == NO_BRANCH:
         for label, merit in own.items():
             terms[label].append(f"if({' or '.join([is_null, *tests])}, 0, {merit})")
