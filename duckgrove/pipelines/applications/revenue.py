@@ -1,5 +1,6 @@
 """The revenue application's sources and settings."""
 
+import re
 from typing import Literal
 
 from pydantic import Field, ValidationInfo, field_validator
@@ -67,7 +68,7 @@ class RevenueSettings(ApplicationSettings):
         default=[], description="Weather or calendar columns that forecasts must not use."
     )
     backtest_origins: int = Field(
-        default=2, ge=1, le=104, description="How many past forecasts are made again and scored."
+        default=4, ge=1, le=104, description="How many past forecasts are made again and scored."
     )
     backtest_outlets: int = Field(
         default=20, ge=1, description="How many outlets are backtested, the largest first."
@@ -95,6 +96,13 @@ class RevenueSettings(ApplicationSettings):
         default=STOCK_CATEGORIES,
         description="Words for each stock category. Yours are added to these.",
     )
+
+    @field_validator("country")
+    @classmethod
+    def _is_a_code(cls, country: str | None) -> str | None:
+        if country is not None and not re.fullmatch(r"[A-Za-z]{2,3}(-.+)?", country):
+            raise ValueError(f"give a code such as CN, or DE-SH for a region, not {country!r}")
+        return country
 
     @field_validator("genders", "yes_no", "stock_categories")
     @classmethod
@@ -168,5 +176,10 @@ APPLICATION = Application(
     ),
     settings=RevenueSettings,
     last_activity="select max(paid_at)::date from {{ source('sales') }} where amount <> 0",
-    next_steps=("marts.daily_revenue",),
+    next_steps=(
+        "results.revenue_forecast",
+        "results.revenue_outlets",
+        "results.purchase_plan",
+        "marts.daily_revenue",
+    ),
 )

@@ -87,7 +87,7 @@
 {% macro or_stand_in(rows) -%}
     from {{ rows }}
     union all by name
-    select {{ as_of }} as day, 1 as revenue where not exists (from {{ rows }})
+    select {{ as_of }} as day, 1 as revenue, 1 as part where not exists (from {{ rows }})
 {%- endmacro %}
 
 {# The arguments that every call of `forecast` and `backtest` shares. #}

@@ -5,15 +5,22 @@
 -- last_day: Its last day with sales, up to as_of.
 -- open_days: How many days it has traded.
 -- silent_days: Days from last_day to as_of, not counting the calendar's closures.
--- size_rank: 1 for the outlet that took most in the last 26 weeks; NULL if dormant.
-with spans as (
+-- is_sporadic: Whether its sales are usually over a week apart, as monthly totals are.
+-- size_rank: 1 for the outlet that took most in the last 26 weeks; NULL if it is not forecast.
+with days as (
+    select outlet, day, revenue, day - lag(day) over (partition by outlet order by day) as gap
+    from {{ ref('staging.revenue_open_days') }}
+),
+
+spans as (
     select
         outlet,
         min(day) as first_day,
         max(day) as last_day,
         count(*) as open_days,
         sum(if(day > {{ as_of }} - 182, revenue, 0)) as recent_revenue,
-    from {{ ref('staging.revenue_open_days') }}
+        count(*) > 3 and list_median(arg_max(gap, day, 12)) > 7 as is_sporadic,
+    from days
     group by outlet
 ),
 
@@ -47,6 +54,8 @@ outlets as (
 
 select
     * exclude (recent_revenue),
-    if(is_dormant, null, row_number() over (order by is_dormant, recent_revenue desc, outlet))
+    not (is_dormant or is_sporadic) as is_forecast,
+    if(is_forecast, row_number() over (order by is_forecast desc, recent_revenue desc, outlet), null)
         as size_rank,
 from outlets
+inner join {{ ref('staging.revenue_cut_off') }} using (outlet)

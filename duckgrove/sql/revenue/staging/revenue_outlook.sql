@@ -6,7 +6,7 @@ with traded as (
     select outlet, day, lead(day) over (partition by outlet order by day) as next_day, last_day
     from {{ ref('staging.revenue_open_days') }}
     inner join {{ ref('staging.revenue_activity') }} using (outlet)
-    where not is_dormant and day > last_day - 3 * 366
+    where is_forecast and day > last_day - 3 * 366
 ),
 
 past as materialized (
@@ -80,8 +80,8 @@ coming as (
         outlet,
         learned_to + unnest(range(1, {{ as_of }} + {{ settings.horizon_days }} - learned_to + 1))::integer
             as day,
-    from {{ ref('staging.revenue_activity') }}, {{ ref('staging.revenue_cut_off') }}
-    where not is_dormant
+    from {{ ref('staging.revenue_activity') }}
+    where is_forecast
 )
 
 select
@@ -90,12 +90,16 @@ select
     case
         when not calendar.is_open then 'closed in the calendar'
         when is_told_to_open or calendar.is_open and not coalesce(defies_calendar, false) then null
+        when public_days.opens and calendar.holiday_answer is distinct from 'yes' then null
         when is_closing_day then 'weekly closing day'
         when calendar.holiday_answer = 'yes' and closes_on_holidays then 'usually closed on holidays'
+        when not public_days.opens and calendar.holiday_answer is distinct from 'no'
+            then 'usually closed on holidays'
         when date_in_year is not null then 'closed on this date in past years'
     end as closed_because,
 from coming
 left join {{ ref('staging.revenue_calendar') }} as calendar using (outlet, day)
+left join {{ ref('staging.revenue_public_days') }} as public_days using (outlet, day)
 left join own_openings using (outlet, day)
 left join holiday_habits using (outlet)
 left join weekdays on weekdays.outlet = coming.outlet and weekday = isodow(coming.day)

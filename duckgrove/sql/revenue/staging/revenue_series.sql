@@ -6,7 +6,7 @@ with days as (
     select outlet, day, revenue
     from {{ ref('staging.revenue_open_days') }}
     inner join {{ ref('staging.revenue_activity') }} using (outlet)
-    where not is_dormant and day <= (select learned_to from {{ ref('staging.revenue_cut_off') }})
+    where is_forecast and day <= learned_to
     union all
     select outlet, day, null
     from {{ ref('staging.revenue_outlook') }}
@@ -27,19 +27,28 @@ weather as (
     from {{ ref('staging.revenue_weather') }}
 ),
 
-listed as materialized (
+calendar as (
     select
-        days.*,
-        calendar.holiday_answer,
+        outlet,
+        day,
+        holiday_answer,
         {% for name in EXTRAS.calendar -%}
         calendar.{{ name | identifier }}::varchar as cell_{{ loop.index }},
+        {% endfor %}
+    from {{ ref('staging.revenue_calendar') }} as calendar
+),
+
+listed as materialized (
+    select
+        *,
+        {% for name in EXTRAS.calendar -%}
         coalesce(
             try_cast(cell_{{ loop.index }} as double),
             ({{ meaning('cell_' ~ loop.index, settings.yes_no) }} = 'yes')::double
         ) as number_{{ loop.index }},
         {% endfor %}
     from days
-    left join {{ ref('staging.revenue_calendar') }} as calendar using (outlet, day)
+    left join calendar using (outlet, day)
 ),
 
 kinds as (
@@ -51,7 +60,12 @@ kinds as (
         mode(coalesce({{ cell }}, '') order by {{ cell }}) as usual_{{ loop.index }},
         bool_or({{ number }} not in (0, 1)) and 2 * count({{ number }}) > row_count
             as is_measure_{{ loop.index }},
-        count({{ number }}) filter (day > {{ as_of }}) > 0 as is_planned_{{ loop.index }},
+        -- Beyond all the sales, not just as_of: setting the clock back makes no count a plan.
+        exists (
+            from calendar
+            where calendar.{{ cell }} is not null
+                and day > (select max(paid_at)::date from {{ source('sales') }} where amount <> 0)
+        ) as is_planned_{{ loop.index }},
         {% endfor %}
     from listed
 ),
@@ -72,7 +86,7 @@ attributes as (
             when is_words_{{ loop.index }}
                 then (coalesce(cell_{{ loop.index }}, '') <> usual_{{ loop.index }})::double
             when not is_measure_{{ loop.index }} then coalesce(number_{{ loop.index }}, 0)
-            -- A daily figure that no day to come has was counted afterwards, and would be a leak.
+            -- A daily figure that stops with the sales was counted afterwards, and would be a leak.
             when is_planned_{{ loop.index }} then number_{{ loop.index }}
         end as {{ ('calendar.' ~ name) | identifier }},
         {% endfor %}
