@@ -38,7 +38,9 @@ class OnlineTrainer(Trainer):
         classes = ("false", "true") if self.blank.target_type == "BOOLEAN" else ()
         self.blank = replace(self.blank, features=self._open.features, classes=classes)
 
-    def fit(self, key: Key, rows: Ints, threads: int) -> tuple[Model, list[str]]:
+    def fit(
+        self, key: Key, rows: Ints, threads: int, is_last: bool = False
+    ) -> tuple[Model, list[str]]:
         return self.advance(replace(self.blank, key=key), rows)
 
     def advance(self, earlier: Model, rows: Ints) -> tuple[Model, list[str]]:
