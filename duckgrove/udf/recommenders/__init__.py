@@ -1,0 +1,1 @@
+"""Recommenders for any table of people and items."""

@@ -1,0 +1,92 @@
+"""A trained recommender, and the bytes that its model row keeps it in."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from duckgrove.errors import GroveError
+from duckgrove.udf.arrays import Array, Ints
+from duckgrove.udf.learners.storage import require
+from duckgrove.udf.models.model import pack, unpack
+from duckgrove.udf.recommenders import matrices
+from duckgrove.udf.recommenders.matrices import Sparse
+from duckgrove.udf.recommenders.members import History
+from duckgrove.udf.recommenders.options import Request
+from duckgrove.udf.recommenders.scores import Scorer, popularity
+
+
+@dataclass
+class Recommender:
+    """Ids are text. Items come most liked first, so that a tie goes to the more popular."""
+
+    request: Request
+    scale: tuple[float, float] | None
+    people: list[str]
+    items: list[str]
+    history: History
+    scorer: Scorer
+
+    @cached_property
+    def popularity(self) -> Array:
+        return popularity(self.history.likes)
+
+    def find_people(self, ids: list[str]) -> Ints:
+        """Return each id's row, or -1 for a stranger."""
+        return places(ids, self.people)
+
+    def find_items(self, ids: list[str]) -> Ints:
+        """Return each id's column, or -1 for an unknown item."""
+        return places(ids, self.items)
+
+    def to_bytes(self) -> bytes:
+        links = self.scorer.links
+        return pack(
+            {
+                "task": "recommender",
+                "request": self.request.model_dump(),
+                "scale": self.scale,
+                "people": self.people,
+                "items": self.items,
+                "opinions": matrices.parts(self.history.opinions),
+                **vars(self.scorer),
+                "links": None if links is None else matrices.parts(links),
+            }
+        )
+
+    @classmethod
+    def from_bytes(cls, data: bytes | None, version: int) -> "Recommender":
+        """Read a model, refusing indices and shapes that would lead a kernel astray."""
+        fields = unpack(data, version)
+        if fields["task"] != "recommender":
+            raise GroveError(
+                f"This model is a {fields['task']}, not a recommender. Use `predict`, or train one "
+                "with `train_recommender`."
+            )
+        people, items = list(fields["people"]), list(fields["items"])
+        scorer = Scorer(base=fields["base"], paper_weight=fields["paper_weight"])
+        require(scorer.base is None or scorer.base.shape == (len(items),))
+        if fields["links"]:
+            scorer.links = _checked(fields["links"], len(items), len(items))
+        if fields["factors"]:
+            left, right = scorer.factors = tuple(np.array(t, np.float32) for t in fields["factors"])
+            require(right.ndim == 2, len(right) == len(items))
+            require(left.shape == (len(people), right.shape[1]))
+        history = History.of(_checked(fields["opinions"], len(people), len(items)))
+        return cls(Request(**fields["request"]), fields["scale"], people, items, history, scorer)
+
+
+def places(wanted: list[str], known: list[str]) -> Ints:
+    """Return where each wanted id is among the known ones, or -1."""
+    place_of = {text: place for place, text in enumerate(known)}
+    return np.array([place_of.get(text, -1) for text in wanted], np.int64)
+
+
+def _checked(parts: Any, height: int, width: int) -> Sparse:
+    bounds, columns, values = map(np.array, parts, (np.int32, np.int32, np.float32))
+    require(bounds.shape == (height + 1,), columns.ndim == 1, columns.shape == values.shape)
+    require(bounds[0] == 0, bounds[-1] == len(columns), bounds[1:] >= bounds[:-1])
+    require(columns >= 0, columns < width, np.isfinite(values))
+    return sparse.csr_array((values, columns, bounds), shape=(height, width))
