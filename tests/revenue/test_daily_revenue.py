@@ -62,7 +62,8 @@ def test_untidy_files(build_project):
             "raw/calendar.csv": CALENDAR,
             "raw/stock_issues.csv": STOCK,
             "duckgrove.toml": SETTINGS,
-        }
+        },
+        "daily_revenue",
     )
 
     def rows(query):
@@ -122,7 +123,7 @@ def test_untidy_files(build_project):
 def test_an_export_pasted_twice_with_only_the_required_columns(build_project):
     first = "paid_at,amount\n2026-03-02,5\n2026-03-02,5\n2026-03-02,6\n"
     pasted = "2026-03-03,5\n2026-03-03,6\n"
-    db = build_project({"raw/sales.csv": first + 2 * pasted + "2062-03-04,1\n"})
+    db = build_project({"raw/sales.csv": first + 2 * pasted + "2062-03-04,1\n"}, "daily_revenue")
     assert db.sql(
         "select outlet, revenue, male_visits, cards, is_holiday, high, stock_total"
         " from marts.daily_revenue where day = '2026-03-02'"
@@ -149,7 +150,7 @@ def test_a_bad_vocabulary_is_refused(categories, message):
 def test_outlets_spelled_two_ways_and_an_as_of_before_all_sales_are_reported(build_project):
     outlets = ["North", "north.", "Ｎｏｒｔｈ", "South", "一食堂", "二食堂"]
     sales = "日期,金额,门店\n" + "".join(f"2024-03-01,1,{outlet}\n" for outlet in outlets)
-    db = build_project({"raw/sales.csv": sales})
+    db = build_project({"raw/sales.csv": sales}, "daily_revenue")
     found = db.sql("select outlet from checks.revenue_similar_outlets").fetchall()
     assert {outlet for (outlet,) in found} == set(outlets[:3])
     with pytest.raises(GroveError, match="Every sale is later than as_of"):

@@ -1,18 +1,11 @@
-"""Which days are forecast, and from what: small generated histories, with no model fitted."""
+"""Which days are forecast, and from what: small generated histories."""
 
 from datetime import date, timedelta
 
+import holidays
 import pytest
 
-LAST = date(2026, 12, 20)  # A Sunday.
-
-
-def days(count, last=LAST):
-    return [last - timedelta(back) for back in range(count)]
-
-
-def csv(header, rows):
-    return "\n".join([header, *(",".join(map(str, row)) for row in rows)]) + "\n"
+from tests.revenue.histories import LAST, csv, days
 
 
 def test_closures_come_from_the_calendar_and_from_habits(build_project):
@@ -57,10 +50,50 @@ def test_closures_come_from_the_calendar_and_from_habits(build_project):
 
 
 @pytest.mark.parametrize(
+    ("last", "expected"),
+    [
+        (date(2024, 12, 27), [30, 31, 2, 3, 6, 7, 8, 9, 10]),
+        # Sunday 28 September makes up for the first eight days of October.
+        pytest.param(
+            date(2025, 9, 26),
+            [28, 29, 30, 9, 10],
+            marks=pytest.mark.xfail(reason="`forecast` loses make-up days when it drops holidays"),
+        ),
+    ],
+)
+def test_an_office_follows_its_countrys_calendar(build_project, last, expected):
+    china = holidays.country_holidays("CN")
+    sales = [(day, 9) for day in days(400, last) if china.is_working_day(day)]
+    db = build_project(
+        {
+            "raw/sales.csv": csv("paid_at,amount", sales),
+            "duckgrove.toml": "[revenue]\ncountry = 'CN'",
+        },
+        "revenue_outlook",
+    )
+    opens = "select day(day) from staging.revenue_outlook where closed_because is null order by day"
+    assert [day for (day,) in db.sql(opens).fetchall()] == expected
+
+
+def test_one_outlets_early_export_and_monthly_totals_leave_the_others_alone(build_project):
+    sales = [
+        (f"{day} {time}", amount, outlet)
+        for outlet, amount in [("large", 100), ("early", 1)]
+        for day in days(30)
+        for time in (["09:00"] if (outlet, day) == ("early", LAST) else ["09:00", "18:00"])
+    ]
+    sales += [(f"2026-{month:02}-01 00:00", 900, "monthly") for month in range(6, 13)]
+    db = build_project({"raw/sales.csv": csv("paid_at,amount,outlet", sales)}, "revenue_activity")
+    assert db.sql(
+        "select outlet, is_partial, size_rank from staging.revenue_activity order by outlet"
+    ).fetchall() == [("early", True, 2), ("large", False, 1), ("monthly", False, None)]
+
+
+@pytest.mark.parametrize(
     ("times", "last_times", "setting", "is_partial"),
     [
         (["08:00", "12:00", "18:00"], ["08:00", "12:00"], "auto", True),
-        (["08:00", "12:00", "18:00"], ["08:00", "18:05"], "auto", False),
+        (["08:00", "12:00", "13:00", "18:00"], ["08:00", "18:05"], "auto", False),
         (["00:00"] * 4, ["00:00"] * 2, "auto", True),
         (["00:00"] * 4, ["00:00"] * 2, "complete", False),
     ],

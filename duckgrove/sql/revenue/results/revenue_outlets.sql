@@ -58,11 +58,12 @@ select
         if(is_sporadic and not is_dormant, 'sales are usually over a week apart', null),
         if(status = 'not forecast', refusal, null),
         if(is_forecast and open_days < 28, 'under 28 days of history', null),
-        if(is_forecast and is_partial, last_sale_on || ' is incomplete, and not learned from', null),
+        if(is_forecast and is_partial, last_sale_on || ' looks incomplete, and is left out', null),
         if(assumed_days > 0, 'days with assumed weather: ' || assumed_days, null),
         {% if has_source('stock_issues') -%}
         if(
-            forecast_days is not null and outlet not in (select outlet from {{ ref('results.purchase_plan') }}),
+            forecast_days is not null
+                and outlet not in (select outlet from {{ ref('results.purchase_plan') }}),
             'no stock records, so no purchase plan',
             null
         ),

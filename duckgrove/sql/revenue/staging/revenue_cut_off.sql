@@ -48,6 +48,7 @@ earlier_days as (
 signs as (
     select
         scope,
+        stopped_at = time '00:00' as has_no_times,
         -- Opening hours differ by weekday, so other days count only in the first week.
         coalesce(median(later_share) filter (is_same_weekday), median(later_share)) as missed_share,
         last_takings / median(takings) filter (is_same_weekday) as share_of_usual,
@@ -55,7 +56,7 @@ signs as (
             and last_takings < min(takings) filter (is_same_weekday) as is_slump,
     from earlier_days
     inner join endings using (scope)
-    group by scope, last_takings
+    group by scope, stopped_at, last_takings
 )
 
 select
@@ -65,7 +66,7 @@ select
     coalesce(
         whole.missed_share > 0.1 and coalesce(whole.share_of_usual < 1, true)
         -- Without times of day, only the amount can tell.
-        or whole.is_slump and not is_holiday
+        or whole.has_no_times and whole.is_slump and not is_holiday
         -- One outlet's day is noisier, so it must show both signs.
         or own.missed_share > 0.25 and own.is_slump,
         false

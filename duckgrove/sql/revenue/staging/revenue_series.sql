@@ -1,7 +1,8 @@
 -- What forecasts may see: past revenue, and only those columns that are known in advance.
 -- Visits and stock are left out, since nobody knows them when ordering.
 -- Grain: one row per trading outlet and open day, past or to come; revenue is NULL on the latter.
-{% set WET = '雨|雪|雹|비|눈|rain|drizzle|shower|snow|sleet|hail|storm|thunder|regen|schauer|schnee|gewitter|pluie|averse|neige|orage' -%}
+{% set WET = '雨|雪|雹|비|눈|rain|drizzle|shower|snow|sleet|hail|storm|thunder'
+    '|regen|schauer|schnee|gewitter|pluie|averse|neige|orage' -%}
 with days as (
     select outlet, day, revenue
     from {{ ref('staging.revenue_open_days') }}
