@@ -5,10 +5,11 @@ from scipy.special import stdtrit
 
 from duckgrove.udf.arrays import Floats, Ints
 
+CHECKED_ROWS = 120
 # So many days' worth of belief in a bell curve steadies the quantiles of a short history.
 _IMAGINED_DAYS = 15
-# The least that variance grows with each step, as a share of its mean.
-_LEAST_GROWTH = 0.005
+# The least that variance grows from the first step to the middle one, as a share of its mean.
+_LEAST_GROWTH = 0.035
 
 
 def error_quantiles(errors: Floats, coverage: float, days: int) -> tuple[float, float]:
@@ -32,7 +33,7 @@ def margins(
         return np.zeros(len(ahead)), np.zeros(len(ahead))
     offset, square = were_ahead - were_ahead.mean(), np.pi / 2 * size.mean() ** 2
     slope = 2 * (offset @ size) / max(offset @ offset, 1) / size.mean()
-    growth = np.clip(slope, _LEAST_GROWTH / were_ahead.mean() * 7, 1 / were_ahead.mean())
+    growth = np.clip(slope, _LEAST_GROWTH / were_ahead.mean(), 1 / were_ahead.mean())
 
     def deviation(steps: Ints) -> Floats:
         return np.sqrt(square * (1 + growth * (steps - were_ahead.mean())))

@@ -9,6 +9,7 @@ from duckgrove.udf.forecasting.steps import from_whole_years, weekdays
 
 _MOST_LEVELS, _LEAST_ROWS_OF_LEVEL = 12, 3
 _NORMAL_WIDTH = 10
+_SOFT_LIMIT = 3
 
 
 class Known(NamedTuple):
@@ -35,7 +36,10 @@ def encode(
     filled = with_normals(cells, days, past)
     if levels.tolist() == [0, 1]:
         return [np.where(is_missing, filled.round(), filled).clip(0, 1)], []
-    return [], [(filled - filled[:past].mean()) / filled[:past].std()]
+    scores = (filled - filled[:past].mean()) / filled[:past].std()
+    # The history says little of values far beyond its own, and one typing slip must not rule it.
+    scores = scores.clip(scores[:past].min() - 1, scores[:past].max() + 1)
+    return [], [_SOFT_LIMIT * np.arcsinh(scores / _SOFT_LIMIT)]
 
 
 def with_normals(cells: Floats, days: Ints, past: int) -> Floats:

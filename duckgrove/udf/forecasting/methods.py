@@ -5,6 +5,7 @@ from duckgrove.udf.forecasting.examples import examples
 from duckgrove.udf.forecasting.outlook import Forecast, Outlook
 from duckgrove.udf.forecasting.process import gaussian_process
 from duckgrove.udf.forecasting.request import ForecastOptions
+from duckgrove.udf.forecasting.steps import DAILY, YEAR
 
 LEAST_ROWS = 2
 LEAST_ROWS_TO_LEARN = 28
@@ -21,12 +22,19 @@ def forecast(
     if regressor and outlook.past >= LEAST_ROWS_TO_LEARN:
         return regressors.regress(outlook, regressor, options.method, options.coverage)
     process = gaussian_process(outlook, options.coverage)
-    if options.method != "blend" or outlook.past < LEAST_ROWS_TO_LEARN:
+    # Months are too few for a regressor to add anything.
+    if options.method != "blend" or outlook.past < LEAST_ROWS_TO_LEARN or outlook.step.months:
         return process
+    return _blend(outlook, process)
+
+
+def _blend(outlook: Outlook, process: Forecast) -> Forecast:
+    """Move the process's forecast, with its interval, towards a regressor's."""
+    # Until days have come round a second time, trees do no better than a line, and cost more.
+    is_young = outlook.step == DAILY and outlook.ticks[outlook.past - 1] < YEAR
+    regressor, share = (regressors.ridge, 0.3) if is_young else (regressors.xgboost, 0.35)
     made = examples(outlook, 3_000, 3)
     count = len(made.change)
-    boosted = made.base[count:] + regressors.xgboost(
-        made.matrix[:count], made.change, made.matrix[count:]
-    )
-    shift = (boosted - process.middle) / 4
+    second = made.base[count:] + regressor(made.matrix[:count], made.change, made.matrix[count:])
+    shift = share * (second - process.middle)
     return Forecast(process.middle + shift, process.lower + shift, process.upper + shift, "blend")

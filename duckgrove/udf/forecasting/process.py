@@ -7,18 +7,25 @@ from scipy.linalg import solve_triangular
 from duckgrove.udf.arrays import Floats, Ints
 from duckgrove.udf.forecasting.cholesky import factorise, invert_factorised
 from duckgrove.udf.forecasting.covariance import NOISE, lag_terms, linear_groups
-from duckgrove.udf.forecasting.intervals import error_quantiles
+from duckgrove.udf.forecasting.intervals import CHECKED_ROWS, error_quantiles
 from duckgrove.udf.forecasting.outlook import Forecast, Outlook
+from duckgrove.udf.forecasting.steps import DAILY
 
-MOST_ROWS = 1_100
-PASSES = 4
-# A day further than this many deviations from what the others say of it counts for less.
-OUTLIER = 1.5
-CHECKED_ROWS = 120
+_MOST_ROWS = 1_100
+_PASSES = 4
+# Each pass falls short of where the variances settle, so it is stretched by this power.
+_STRETCH = 1.4
+# How many observations a starting variance is worth.
+_PRIOR_WEIGHT = 0.5
+# A row counts for less beyond so many deviations from what the others say of it. A sum of many
+# days is less prone to flukes, and anything far out is probably a slip.
+_DAILY_OUTLIER, _SUMMED_OUTLIER, _SLIP = 1, 2, 6
+# The variances were fitted on the very days whose errors are measured, which flatters them.
+_WIDENING = 1.06
 
 
 def gaussian_process(outlook: Outlook, coverage: float) -> Forecast:
-    rows = slice(max(0, outlook.past - MOST_ROWS), None)
+    rows = slice(max(0, outlook.past - _MOST_ROWS), None)
     target = outlook.target[rows]
     # One mistyped amount must not set the scale.
     tamed = target.clip(*np.quantile(target, [0.01, 0.99]))
@@ -27,12 +34,12 @@ def gaussian_process(outlook: Outlook, coverage: float) -> Forecast:
         flat = np.full(len(outlook.ahead), centre)
         return Forecast(flat, flat, flat, "gaussian_process")
     process = Process(outlook, rows, (target - centre) / scale)
-    for _ in range(PASSES):
+    for _ in range(_PASSES):
         process.refit()
     middle, deviation, errors = process.predict(int(outlook.ahead.max()))
     low, high = error_quantiles(errors, coverage, min(len(target) - 1, CHECKED_ROWS))
-    bounds = (centre + scale * (middle + reach * deviation) for reach in (0, low, high))
-    return Forecast(next(bounds), next(bounds), next(bounds), "gaussian_process")
+    middle, deviation = centre + scale * middle, _WIDENING * scale * deviation
+    return Forecast(middle, middle + low * deviation, middle + high * deviation, "gaussian_process")
 
 
 class Process:
@@ -50,6 +57,7 @@ class Process:
         self.prior = np.concatenate([by_lag, [variance for variance, _ in groups], [NOISE]])
         self.variances = self.prior.copy()
         self.noisiness = np.ones(self.past)
+        self.outlier = _DAILY_OUTLIER if outlook.step == DAILY else _SUMMED_OUTLIER
 
     def factor(self, count: int) -> Floats:
         """Return the Cholesky factor, in the upper triangle, for the first `count` rows."""
@@ -85,10 +93,11 @@ class Process:
             ]
         )
         old = self.variances
-        self.variances = (old**2 * fit + self.prior) / (old * freedom + 1)
+        change = (old * fit + _PRIOR_WEIGHT * self.prior / old) / (old * freedom + _PRIOR_WEIGHT)
+        self.variances = old * np.append(change[:-1] ** _STRETCH, change[-1])
         left_out = np.abs(weights / precision)
-        deviation = max(1.4826 * np.median(left_out), 0.3 * left_out.mean(), 1e-6)
-        self.noisiness = np.maximum(1, left_out / (OUTLIER * deviation)) ** 2
+        left_out /= max(1.4826 * np.median(left_out), 0.3 * left_out.mean(), 1e-6)
+        self.noisiness = np.maximum(1, left_out / self.outlier) * np.maximum(1, left_out / _SLIP)
 
     def predict(self, horizon: int) -> tuple[Floats, Floats, Floats]:
         """Return the future's means and deviations, and recent forecasts' errors in deviations.
@@ -97,7 +106,9 @@ class Process:
         """
         past = self.past
         factor = self.factor(len(self.ticks)).T
-        surprises = solve_triangular(factor[:past, :past], self.target, lower=True, check_finite=False)
+        surprises = solve_triangular(
+            factor[:past, :past], self.target, lower=True, check_finite=False
+        )
         middle = factor[past:, :past] @ surprises
         deviation = np.sqrt(np.square(factor[past:, past:]).sum(axis=1))
 

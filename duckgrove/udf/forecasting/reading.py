@@ -48,7 +48,7 @@ def _days(rows: Rows, name: str) -> Ints:
     bad = np.flatnonzero((days < _EARLIEST) | (days > _LATEST))
     if bad.size:
         given = rows[name].take(bad).cast(pa.large_string()).to_pylist()
-        example = min(("NULL" if text is None else repr(text) for text in given))
+        example = min("NULL" if text is None else repr(text) for text in given)
         raise GroveError(
             f"Column '{name}' must hold dates such as 2026-01-31, and {len(bad):,} of its rows "
             f"cannot be read as one, for example {example}."

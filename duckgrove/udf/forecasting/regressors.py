@@ -7,7 +7,7 @@ import numpy as np
 
 from duckgrove.udf.arrays import Array, Flags, Floats
 from duckgrove.udf.forecasting.examples import examples
-from duckgrove.udf.forecasting.intervals import margins
+from duckgrove.udf.forecasting.intervals import CHECKED_ROWS, margins
 from duckgrove.udf.forecasting.outlook import Forecast, Outlook
 from duckgrove.udf.forecasting.smoothing import freshest
 from duckgrove.udf.forecasting.steps import DAILY
@@ -18,7 +18,6 @@ from duckgrove.udf.learners.search import Part, SearchOptions, search_forest
 Regressor: TypeAlias = Callable[[Array, Floats, Array], Floats]
 
 _MOST_EXAMPLES, _MOST_REPEATS = 1_500, 3
-_CHECKED_ROWS = 120
 _TREES = {"min_samples_leaf": 3, "max_samples": 400}
 
 
@@ -39,7 +38,7 @@ def same_weekday(outlook: Outlook, coverage: float) -> Forecast:
     past, target, season, step = outlook.past, outlook.target, outlook.season, outlook.step
     latest = freshest(season[:past], step.seasons)
     middle = target[latest[-1, season[past:]]]
-    checked = np.arange(max(1, past - _CHECKED_ROWS), past)
+    checked = np.arange(max(1, past - CHECKED_ROWS), past)
     rows, origins = np.broadcast_arrays(checked[:, None], np.arange(past))
     ahead = outlook.ticks[rows] - outlook.ticks[origins]
     is_used = (origins < rows) & (ahead <= outlook.ahead.max()) | (origins == rows - 1)
@@ -70,17 +69,17 @@ def xgboost(matrix: Array, target: Floats, asked: Array) -> Floats:
     settings = {
         "objective": "reg:pseudohubererror",
         "base_score": 0,
-        "eta": 0.07,
-        "max_depth": 4,
-        "min_child_weight": 3,
+        "eta": 0.09,
+        "max_depth": 5,
+        "min_child_weight": 4,
         "max_delta_step": 3,
         "subsample": 0.7,
-        "colsample_bytree": 0.5,
-        "max_bin": 48,
+        "colsample_bytree": 0.4,
+        "max_bin": 32,
         # More threads would add in another order.
         "nthread": 1,
     }
-    booster = library.train(settings, library.DMatrix(matrix, target / scale, nthread=1), 100)
+    booster = library.train(settings, library.DMatrix(matrix, target / scale, nthread=1), 80)
     return scale * booster.inplace_predict(asked).astype(float)
 
 
@@ -104,7 +103,7 @@ def tuned_forest(outlook: Outlook, max_trees: int, threads: int, stop: Flags) ->
 
 
 def _held_rows(outlook: Outlook) -> int:
-    return min(_CHECKED_ROWS, outlook.past // 4)
+    return min(CHECKED_ROWS, outlook.past // 4)
 
 
 def _standardised(model: Any, matrix: Array, target: Floats, asked: Array) -> Floats:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from duckgrove.udf.arrays import Ints
+from duckgrove.udf.arrays import Array, Floats, Ints
 
 YEAR = 365.2425
 
@@ -75,7 +75,7 @@ def first_days(months: Ints) -> Ints:
     return months.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
 
 
-def from_whole_years(lags: Ints | np.ndarray) -> np.ndarray:
+def from_whole_years(lags: Array) -> Floats:
     """Return how many days each lag is from a whole number of years."""
     return np.abs(lags - np.round(lags / YEAR) * YEAR)
 
