@@ -23,7 +23,9 @@ def evaluate(
         [name for name in (request.person, request.item, request.rating) if name], "The model"
     )
     time = request.options["time"] if (request.options["time"] or "") in rows else None
-    options = RatingOptions(time=time, half_life=request.options["half_life"] if time else None)
+    options = RatingOptions(
+        scale=None, time=time, half_life=request.options["half_life"] if time else None
+    )
     found = read_opinions(rows, request.person, request.item, request.rating, options, model.scale)
     people, item = model.find_people(found.people), model.find_items(found.items)[found.item]
     is_wanted = found.value > 0

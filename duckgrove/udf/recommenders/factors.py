@@ -13,8 +13,6 @@ from duckgrove.udf.recommenders import matrices
 from duckgrove.udf.recommenders.matrices import Sparse
 from duckgrove.udf.stopping import check
 
-# How much more the strongest opinion weighs than a pair that nobody rated.
-CONFIDENCE = 4.0
 _GRADIENT_STEPS = 2
 _ENTRIES_AT_ONCE = 100_000
 _RATE_DECAY = 0.9
@@ -26,12 +24,16 @@ def alternate(
     opinions: Sparse,
     factors: int,
     penalty: float,
+    confidence: float,
     epochs: int,
     seed: int,
     threads: int,
     stop: Flags,
 ) -> tuple[Array, Array]:
-    """Return people's and items' factors by alternating least squares over all the pairs."""
+    """Return people's and items' factors by alternating least squares over all the pairs.
+
+    A pair that nobody rated weighs 1, and the strongest opinion `confidence` more.
+    """
     random = np.random.default_rng(seed)
     people = np.zeros((opinions.shape[0], factors), np.float32)
     items = random.standard_normal((opinions.shape[1], factors), np.float32) * np.float32(0.1)
@@ -44,7 +46,9 @@ def alternate(
             for table in (own, other):
                 table[:] = table @ axes.astype(np.float32)
             diagonal = (np.maximum(spectrum, 0) + max(penalty, 1e-3)).astype(np.float32)
-            solve = partial(_solve, *matrices.parts(matrix), own, other, diagonal)
+            solve = partial(
+                _solve, *matrices.parts(matrix), own, other, diagonal, float(confidence)
+            )
             spread(solve, _spans(matrix), threads if matrix.nnz > 4 * _ENTRIES_AT_ONCE else 1)
     _refuse_runaway(people, items, "Raise `penalty`.")
     return people, items
@@ -129,6 +133,7 @@ def _solve(
     own: Array,
     other: Array,
     diagonal: Array,
+    confidence: float,
     span: tuple[int, int],
 ) -> None:
     """Improve each row's factors by conjugate gradients, with the diagonal as preconditioner."""
@@ -147,7 +152,7 @@ def _solve(
                 partner, pull = other[columns[entry]], zero
                 for axis in range(width):
                     pull += partner[axis] * direction[axis]
-                extra = np.float32(CONFIDENCE) * abs(values[entry])
+                extra = np.float32(confidence) * abs(values[entry])
                 pull *= extra
                 if step == 0 and values[entry] > 0:
                     pull -= np.float32(1) + extra

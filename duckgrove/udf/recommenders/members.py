@@ -14,7 +14,7 @@ from duckgrove.udf.recommenders.scores import Scorer, popularity
 
 Settings: TypeAlias = dict[str, Any]
 
-_SGD = {"factors": 100, "penalty": 0.01, "epochs": 20, "learning_rate": 0.02, "negatives": 3}
+_SGD = {"factors": 32, "penalty": 0.02, "epochs": 20, "learning_rate": 0.05, "negatives": 5}
 
 
 class History(NamedTuple):
@@ -41,10 +41,18 @@ def search_space(member: str, options: BlendOptions) -> tuple[Settings, dict[str
     if options.is_sgd:
         return {"solver": "sgd", **_SGD, **given}, {}
     ladders: dict[str, list[float]] = {
-        "shrinkage": [0.03, 0.12, 0.3, 0.6, 0.9, 1.3, 2],
+        "shrinkage": [0.03, 0.12, 0.25, 0.4, 0.6, 0.85, 1.2, 1.7],
+        "confidence": [1, 4, 12, 40],
         "factors": [4, 8, 16, 32, 64, 128],
     }
-    start = {"solver": "als", "shrinkage": 0.6, "factors": 32, "epochs": 8, **given}
+    start = {
+        "solver": "als",
+        "shrinkage": 0.6,
+        "factors": 32,
+        "confidence": 4,
+        "epochs": 8,
+        **given,
+    }
     if "penalty" in given:
         del start["shrinkage"]
     return start, {name: ladders[name] for name in ladders if name in start.keys() - given.keys()}
@@ -61,13 +69,13 @@ def fit_member(
         return Scorer(links=matrices.from_lists(*nearest, likes.shape[1]))
     if member == "ease":
         return Scorer(links=ease_links(likes, settings["penalty"], threads))
-    chosen = {name: settings[name] for name in _SGD if name in settings}
+    chosen = {name: settings[name] for name in (*_SGD, "confidence") if name in settings}
     if settings["solver"] == "sgd":
         return Scorer(factors=factors.descend(opinions, **chosen, seed=seed, stop=stop))
     if "shrinkage" in settings:
         # Random likes would have about this top singular value, so it sets the scale of the noise.
         noise = sum(np.sqrt(float(np.square(likes.data).sum()) / count) for count in likes.shape)
-        chosen["penalty"] = settings["shrinkage"] * (1 + factors.CONFIDENCE) * noise
+        chosen["penalty"] = settings["shrinkage"] * (1 + settings["confidence"]) * noise
     return Scorer(
         factors=factors.alternate(opinions, **chosen, seed=seed, threads=threads, stop=stop)
     )

@@ -71,7 +71,8 @@ class Recommender:
         if fields["links"]:
             scorer.links = _checked(fields["links"], len(items), len(items))
         if fields["factors"]:
-            left, right = scorer.factors = tuple(np.array(t, np.float32) for t in fields["factors"])
+            left, right = (np.array(table, np.float32) for table in fields["factors"])
+            scorer.factors = left, right
             require(right.ndim == 2, len(right) == len(items))
             require(left.shape == (len(people), right.shape[1]))
         history = History.of(_checked(fields["opinions"], len(people), len(items)))

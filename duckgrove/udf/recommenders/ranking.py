@@ -14,6 +14,7 @@ from duckgrove.udf.recommenders.model import Recommender
 from duckgrove.udf.recommenders.neighbours import nearest_items
 
 MOST_RESULTS = 20_000_000
+_TIE_BREAK = 0.01
 # A reason is the liked item behind a recommendation, or one of these counted back from the end.
 REASONS = (
     "nobody has liked it yet",
@@ -50,12 +51,8 @@ def top_items(
             scores[:, liked_items:] = scores.min(axis=1, keepdims=True)
         seen = opinions[rows]
         seen = matrices.only(seen, people[places][matrices.row_of_each(seen)] >= 0)
-        row, bonus = matrices.row_of_each(seen), np.full(seen.nnz, -np.inf)
-        if repeat:
-            # No member scores an item by the person's own opinion of it, so that is added here.
-            span = np.ptp(scores, axis=1)
-            bonus = np.where(seen.data < 0, bonus, seen.data * np.where(span > 0, span, 1)[row])
-        scores[row, seen.indices] += bonus
+        entries = (matrices.row_of_each(seen), seen.indices)
+        scores[entries] = _again(scores, entries, seen.data) if repeat else -np.inf
         if allowed is not None:
             scores[~allowed.lists[allowed.list_of[places]].astype(bool).toarray()] = -np.inf
         return matrices.best(scores, k)
@@ -100,6 +97,14 @@ def similar(model: Recommender, k: int, threads: int) -> tuple[Array, Array]:
 
     with quiet_libraries():
         return matrices.stacked(matrices.in_blocks(nearest, np.arange(size), size, threads))
+
+
+def _again(scores: Array, entries: tuple[Array, Array], opinions: Array) -> Array:
+    """Score rated items. A person's own opinion beats any guess, which only breaks its ties."""
+    low, high = scores.min(axis=1)[entries[0]], scores.max(axis=1)[entries[0]]
+    guess = scores[entries]
+    liked = high + opinions * np.where(high > low, high - low, 1) + _TIE_BREAK * (guess - low)
+    return np.select([opinions > 0, opinions < 0], [liked, -np.inf], guess)
 
 
 def _directions(model: Recommender) -> Array:

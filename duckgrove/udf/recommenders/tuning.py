@@ -1,6 +1,7 @@
 """Choosing members' settings and weights on likes held out of the training rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +19,14 @@ _FOLDS = 5
 _LEAST_HELD_OUT = 30
 # A small table is split several ways, until about this many likes have been held out.
 _ENOUGH_HELD_OUT = 10_000
-_MOST_JUDGES = 3_000
+# More people judge only where these have too few likes to hold out enough.
+_JUDGES = 3_000
 _MOST_LIKES = 2_000_000
-# A member that starts below this share of the best is not worth tuning.
-_CONTENDER = 0.85
-# A smaller gain is no reason to try the next value.
-_WORTHWHILE = 1.005
+# A member that starts below this share of the best is not worth tuning, and one that is still
+# below the second after its first setting is not worth tuning further.
+_CONTENDER, _CLOSE_CONTENDER = 0.85, 0.93
+# A smaller gain is as likely to be noise.
+_WORTHWHILE = 1.003
 _WEIGHT_STEPS = 8
 
 
@@ -72,25 +75,15 @@ def tune(
         return _Trial(settings, float(np.concatenate(gains).mean()), scorers, lists)
 
     def climb(member: str) -> _Trial:
-        best = trials[member]
-        for name, ladder in spaces[member][1].items():
-            start = ladder.index(best.settings[name])
-            for values in (ladder[:start][::-1], ladder[start + 1 :]):
-                for value in values:
-                    trial = attempt(member, best.settings | {name: value}, cores_each)
-                    is_worthwhile = trial.ndcg > best.ndcg * _WORTHWHILE
-                    best = trial if trial.ndcg > best.ndcg else best
-                    if not is_worthwhile:
-                        break
-                if best.settings[name] != ladder[start]:
-                    break
-        return best
+        run = partial(attempt, member, cores=cores_each)
+        return _climb(run, trials[member], spaces[member][1], leader)
 
     spaces = {member: search_space(member, options) for member in members}
     cores_each = max(1, threads // len(members))
     first = spread(lambda member: attempt(member, spaces[member][0], cores_each), members, threads)
     trials = dict(zip(members, first, strict=True))
-    bar = _CONTENDER * max(trial.ndcg for trial in first)
+    leader = max(trial.ndcg for trial in first)
+    bar = _CONTENDER * leader
     contenders = [member for member in members if spaces[member][1] and trials[member].ndcg >= bar]
     cores_each = max(1, threads // max(1, len(contenders)))
     trials |= zip(contenders, spread(climb, contenders, threads), strict=True)
@@ -99,6 +92,33 @@ def tune(
         member: Choice(trial.settings, weight, scale, trial.ndcg)
         for (member, trial), weight, scale in zip(trials.items(), weights, scales, strict=True)
     }
+
+
+def _climb(
+    attempt: Callable[[Settings], _Trial],
+    best: _Trial,
+    ladders: dict[str, list[float]],
+    leader: float,
+) -> _Trial:
+    """Move one setting at a time along its ladder while that pays. Settings interact, so twice."""
+    tried = [best.settings]
+    for name, ladder in [*ladders.items()] * 2:
+        start = ladder.index(best.settings[name])
+        for values in (ladder[:start][::-1], ladder[start + 1 :]):
+            for value in values:
+                settings = best.settings | {name: value}
+                if settings in tried:
+                    break
+                tried.append(settings)
+                trial = attempt(settings)
+                if trial.ndcg <= best.ndcg * _WORTHWHILE:
+                    break
+                best = trial
+            if best.settings[name] != ladder[start]:
+                break
+        if best.ndcg < _CLOSE_CONTENDER * leader:
+            break
+    return best
 
 
 def _splits(history: History, seed: int) -> list[_Split]:
@@ -111,7 +131,9 @@ def _splits(history: History, seed: int) -> list[_Split]:
     who, is_like = matrices.row_of_each(opinions), opinions.data > 0
     like_counts = np.bincount(who[is_like], minlength=people)
     is_judge = np.zeros(people, bool)
-    is_judge[random.permutation(np.flatnonzero(like_counts > 1))[:_MOST_JUDGES]] = True
+    able = random.permutation(np.flatnonzero(like_counts > 1))
+    needed = like_counts[able].cumsum().searchsorted(_FOLDS * _ENOUGH_HELD_OUT) + 1
+    is_judge[able[: max(_JUDGES, needed)]] = True
     entries = random.permutation(np.flatnonzero(is_like & is_judge[who]))
     # Dealt in turn, a person's likes fall in different folds.
     entries = entries[np.argsort(who[entries], kind="stable")]
