@@ -71,14 +71,16 @@ def whole_table(source: str, columns: str = "*") -> str:
     )
 
 
-def typed_nulls(source: str, columns: Sequence[str]) -> str:
+def typed_nulls(source: str, columns: Sequence[str], fallback: str | None = None) -> str:
     """Return a one-row relation whose columns have the types that they have in `source`.
 
-    A column that `source` lacks still binds, so that the UDF can name the nearest one.
+    A column that `source` lacks has its type in `fallback`, which is another such relation. With
+    none it still binds, so that the UDF can name the nearest one.
     """
     quoted = [identifier(column) for column in [*columns, NO_KEY]]
+    blanks = ", ".join(f"'' as {name}" for name in quoted)
     return f"""(
-        select _grove_typed.* from (select {", ".join(f"'' as {name}" for name in quoted)})
+        select _grove_typed.* from {fallback or f"(select {blanks})"}
         left join lateral (select {", ".join(quoted)} from {source} where false) as _grove_typed
             on true
     )"""
