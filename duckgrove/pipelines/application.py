@@ -1,6 +1,6 @@
 """What an application declares: the sources it reads and the settings it takes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
@@ -22,13 +22,17 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """A table that users supply. With `keeps_extra`, their further columns are kept too."""
+    """A table that users supply. With `keeps_extra`, their further columns are kept too.
+
+    `packaged` returns the CSV text that stands in until users supply a file of their own.
+    """
 
     name: str
     comment: str
     columns: Sequence[Column]
     required: bool = True
     keeps_extra: bool = False
+    packaged: Callable[[], str] | None = None
 
 
 class ApplicationSettings(BaseModel):

@@ -29,9 +29,11 @@ from duckgrove.pipelines.reads import ReadFinder
 from duckgrove.pipelines.sample import write_sample
 from duckgrove.pipelines.strays import left_beside, misnamed
 from duckgrove.udf import reader
-from duckgrove.udf.quoting import identifier
+from duckgrove.udf.quoting import identifier, literal
+from duckgrove.udf.reader.options import ReadOptions
 
 SAMPLE_ORIGIN = "the generated sample"
+_PACKAGED_ORIGIN = "the packaged table"
 _CREATE_QUERY_TABLE = "create or replace temp table _grove_query as "
 
 
@@ -86,7 +88,8 @@ class Inputs:
             with problems.gather():
                 recipes[source] = recipe = self._source_recipe(source)
                 record = self._ledger.record(f"sources.{source.name}")
-                if recipe is None and record and record.rows and not self._is_sample:
+                was_supplied = record and record.rows and record.origin != _PACKAGED_ORIGIN
+                if recipe is None and record and was_supplied and not self._is_sample:
                     self._refuse_loss(
                         f"Source '{source.name}' is gone: it came from {record.origin}"
                     )
@@ -100,7 +103,7 @@ class Inputs:
             hint = (left_beside if recipe else misnamed)(self._project, source.name)
             self._ledger.outcome.warnings += [hint] if hint else []
             with problems.gather():
-                recipe = recipe or self._recipe(source, None, "no file", SourceMapping())
+                recipe = recipe or self._stand_in(source)
                 self._ensure_not_emptied(recipe)
                 record = self._ledger.record(recipe.table)
                 if source.required and record and not record.rows and not self._ledger.is_dry:
@@ -129,6 +132,21 @@ class Inputs:
             self.load_raw(table)
         recipe = self._recipe(source, sql_name(table), origin, mapping, table)
         return replace(recipe, inputs={table: self._ledger.version(table)})
+
+    def _stand_in(self, source: Source) -> Recipe:
+        """Return the recipe of a source that has no file: its packaged rows, or none."""
+        packaged = source.packaged
+        if packaged is None:
+            return self._recipe(source, None, "no file", SourceMapping())
+        table = f"sources.{source.name}"
+
+        def make(connection: duckdb.DuckDBPyConnection) -> Details:
+            file = self._ledger.warehouse.scratch / f"{source.name}.csv"
+            file.write_text(packaged(), encoding="utf-8")
+            rows = f"read_csv({literal(str(file))}, header = true, delim = ',')"
+            return create_source(connection, source, rows, _PACKAGED_ORIGIN, {}, {}, ReadOptions())
+
+        return Recipe(table, _PACKAGED_ORIGIN, _PACKAGED_ORIGIN, "its file is gone", make)
 
     def _query_recipe(self, source: Source, mapping: SourceMapping, query: str) -> Recipe:
         place = f"{SETTINGS_FILE}, the query under [sources.{source.name}]"

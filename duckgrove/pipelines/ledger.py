@@ -255,6 +255,7 @@ def _code_version() -> str:
     # The steps under sql/ are left out: each is part of its own table's recipe.
     package = Path(duckgrove.__file__).parent
     code = hashlib.sha256()
-    for path in sorted([*package.rglob("*.py"), *(package / "udf").rglob("*.sql")]):
+    files = [*package.rglob("*.py"), *package.rglob("*.csv"), *(package / "udf").rglob("*.sql")]
+    for path in sorted(files):
         code.update(path.read_bytes())
     return digest(code.hexdigest(), duckdb.__version__)

@@ -38,7 +38,9 @@ def start_project(folder: Path) -> list[tuple[Path, bool]]:
     for application in applications:
         for source in application.sources:
             headers = ",".join(column.name for column in source.columns)
-            files[f"templates/{source.name}.csv"] = headers
+            # Without the byte order mark, Excel garbles a table that holds Chinese.
+            text = f"\ufeff{source.packaged().rstrip()}" if source.packaged else headers
+            files[f"templates/{source.name}.csv"] = text
     for name in ("raw", "sql", "templates"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     written = []
@@ -100,6 +102,7 @@ def _guide(applications: list[Application]) -> str:
         lines += ["", f"## {application.name}"]
         for source in application.sources:
             need = "required" if source.required else "optional"
+            need += "; its template holds the packaged rows" if source.packaged else ""
             extra = " Further columns are kept." if source.keeps_extra else ""
             lines += ["", f"### {source.name} ({need})", "", f"{source.comment}{extra}", ""]
             lines += ["| Column | Kind | Required | Meaning |", "|---|---|---|---|"]
