@@ -9,7 +9,7 @@ import holidays
 import numpy as np
 from dateutil.easter import easter
 
-from duckgrove.errors import unknown
+from duckgrove.errors import GroveError, unknown
 from duckgrove.udf.arrays import Ints
 
 _KEEP_LUNAR_NEW_YEAR = ("CN", "HK", "KR", "MO", "MY", "SG", "TW", "VN")
@@ -55,9 +55,11 @@ def _public_holidays(place: str, years: range) -> holidays.HolidayBase:
         with warnings.catch_warnings(action="ignore"):
             return holidays.country_holidays(country, part or None, years, language="en_US")
     except (NotImplementedError, TypeError):
-        supported = holidays.list_supported_countries(include_aliases=False)
-        parts = [f"{country}-{name}" for name in supported.get(country, [])]
-        raise unknown("country", place, parts or supported) from None
+        if parts := holidays.list_supported_countries().get(country):
+            raise unknown("region", place, [f"{country}-{name}" for name in parts]) from None
+        raise GroveError(
+            f"No holidays are known for country '{place}'. Give its ISO code, such as 'CN' or 'DE'."
+        ) from None
 
 
 def _days(dates: Iterable[datetime.date]) -> Ints:

@@ -34,6 +34,6 @@ def _call(name: str, matrix: Floats) -> None:
 @cache
 def _routine(name: str) -> Any:
     number = ctypes.POINTER(ctypes.c_int)
-    matrix = np.ctypeslib.ndpointer(np.float64, 2, flags="C_CONTIGUOUS,WRITEABLE")
+    matrix = np.ctypeslib.ndpointer(np.float64, 2, flags=["C_CONTIGUOUS", "WRITEABLE"])
     signature = ctypes.CFUNCTYPE(None, ctypes.c_char_p, number, matrix, number, number)
     return signature(get_cython_function_address("scipy.linalg.cython_lapack", name))

@@ -76,6 +76,12 @@ def linear_groups(outlook: Outlook, rows: slice) -> Iterator[tuple[float, Floats
         yield 0.003, weekday * number[:, None]
         yield 0.01, departure[:, None]
 
+    # A trend across the history, which levels off once it has gone half as far again.
+    ticks, last = outlook.ticks[rows], outlook.ticks[outlook.past - 1]
+    along = (ticks - last) / max(1, last - ticks[0])
+    trend = np.where(along > 0, np.tanh(2 * along) / 2, along) + 0.5
+    yield 0.08 if step == DAILY else 0.4, trend[:, None]
+
     months = months_of(days)
     starts, lengths = first_days(months), first_days(months + 1) - first_days(months)
     if step == DAILY:

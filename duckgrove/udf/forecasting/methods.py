@@ -1,5 +1,7 @@
 """Each method by name, and the default blend."""
 
+from dataclasses import replace
+
 from duckgrove.udf.forecasting import regressors
 from duckgrove.udf.forecasting.examples import examples
 from duckgrove.udf.forecasting.outlook import Forecast, Outlook
@@ -21,11 +23,11 @@ def forecast(
     regressor = forest or _REGRESSORS.get(options.method)
     if regressor and outlook.past >= LEAST_ROWS_TO_LEARN:
         return regressors.regress(outlook, regressor, options.method, options.coverage)
-    process = gaussian_process(outlook, options.coverage)
+    process, tidied = gaussian_process(outlook, options.coverage)
     # Months are too few for a regressor to add anything.
     if options.method != "blend" or outlook.past < LEAST_ROWS_TO_LEARN or outlook.step.months:
         return process
-    return _blend(outlook, process)
+    return _blend(replace(outlook, target=tidied), process)
 
 
 def _blend(outlook: Outlook, process: Forecast) -> Forecast:

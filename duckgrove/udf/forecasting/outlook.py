@@ -79,7 +79,7 @@ def look_out(
     # A stray date must not stretch the tables that have a row for each step.
     valued = valued[series.days[valued] >= series.days[valued[-1]] - 2 * _MOST_ROWS * step.span]
     rows = np.concatenate([valued, np.arange(past, len(series.days))])
-    days, values, count = series.days[rows], series.values[valued], len(valued)
+    days, values, count = series.days[rows], _without_slips(series.values[valued]), len(valued)
     unit = float(np.abs(values[-max(2, round(YEAR / step.span)) :]).mean())
     unit = unit or float(np.abs(values).mean()) or 1.0
 
@@ -139,12 +139,10 @@ def coming_days(days: Ints, step: Step, horizon: int, calendar: Calendar) -> Int
     coming = days[-1] + np.arange(1, horizon + 32)
     lately = days[days > days[-1] - 84]
     is_open = open_weekdays(lately if len(lately) >= 10 else days, 0.15)[weekdays(coming)]
-    for special, otherwise in ((calendar.working_weekends, is_open), (calendar.holidays, is_open)):
-        met = special[(special >= max(days[0], days[-1] - 730)) & (special <= days[-1])]
-        if len(met) >= 2:
-            was_open = np.isin(met, days).mean() > 0.25
-            usual = otherwise if special is calendar.holidays else True
-            is_open = np.where(np.isin(coming, special), was_open & usual, otherwise)
+    if _share_open(calendar.working_weekends, days) > 0.25:
+        is_open |= np.isin(coming, calendar.working_weekends)
+    if _share_open(calendar.holidays, days) <= 0.25:
+        is_open &= ~np.isin(coming, calendar.holidays)
     # A short horizon may hold no open day, and then the first one is the answer.
     return coming[is_open][: max(1, is_open[:horizon].sum())]
 
@@ -156,6 +154,18 @@ def open_weekdays(days: Ints, share: float = 0.5) -> Flags:
     rates = np.bincount(weekdays(days), minlength=7) / np.maximum(chances, 1)
     # One absence shows no habit, and neither do a few scattered days.
     return (rates >= share * rates.max()) | (chances < 2) | (len(days) < 8)
+
+
+def _share_open(special: Ints, days: Ints) -> float:
+    """Return the share of the last two years' special days that have a row, or NaN if too few."""
+    met = special[(special >= max(days[0], days[-1] - 730)) & (special <= days[-1])]
+    return float(np.isin(met, days).mean()) if len(met) >= 2 else np.nan
+
+
+def _without_slips(values: Floats) -> Floats:
+    """Rein in one or two amounts that dwarf all the others, as a card number keyed as a price does."""
+    sizes = np.sort(np.abs(values[values != 0]))
+    return values.clip(-5 * sizes[-3], 5 * sizes[-3]) if len(sizes) >= 10 else values
 
 
 def _public(days: Ints, step: Step, calendar: Calendar) -> Floats:

@@ -12,7 +12,8 @@ from duckgrove.udf.forecasting.outlook import Forecast, Outlook
 from duckgrove.udf.forecasting.steps import DAILY
 
 _MOST_ROWS = 1_100
-_PASSES = 4
+# A short history affords more passes.
+_PASSES, _SHORT_PASSES, _SHORT = 4, 7, 150
 # Each pass falls short of where the variances settle, so it is stretched by this power.
 _STRETCH = 1.4
 # How many observations a starting variance is worth.
@@ -24,7 +25,8 @@ _DAILY_OUTLIER, _SUMMED_OUTLIER, _SLIP = 1, 2, 6
 _WIDENING = 1.06
 
 
-def gaussian_process(outlook: Outlook, coverage: float) -> Forecast:
+def gaussian_process(outlook: Outlook, coverage: float) -> tuple[Forecast, Floats]:
+    """Return the forecast, and the history with what the process takes for slips reined in."""
     rows = slice(max(0, outlook.past - _MOST_ROWS), None)
     target = outlook.target[rows]
     # One mistyped amount must not set the scale.
@@ -32,14 +34,17 @@ def gaussian_process(outlook: Outlook, coverage: float) -> Forecast:
     centre, scale = tamed.mean(), tamed.std() or target.std()
     if scale < 1e-12:
         flat = np.full(len(outlook.ahead), centre)
-        return Forecast(flat, flat, flat, "gaussian_process")
+        return Forecast(flat, flat, flat, "gaussian_process"), outlook.target
     process = Process(outlook, rows, (target - centre) / scale)
-    for _ in range(_PASSES):
+    for _ in range(_PASSES if len(target) > _SHORT else _SHORT_PASSES):
         process.refit()
     middle, deviation, errors = process.predict(int(outlook.ahead.max()))
     low, high = error_quantiles(errors, coverage, min(len(target) - 1, CHECKED_ROWS))
     middle, deviation = centre + scale * middle, _WIDENING * scale * deviation
-    return Forecast(middle, middle + low * deviation, middle + high * deviation, "gaussian_process")
+    lower, upper = middle + low * deviation, middle + high * deviation
+    tidied = outlook.target.copy()
+    tidied[rows] -= scale * process.excess
+    return Forecast(middle, lower, upper, "gaussian_process"), tidied
 
 
 class Process:
@@ -57,6 +62,7 @@ class Process:
         self.prior = np.concatenate([by_lag, [variance for variance, _ in groups], [NOISE]])
         self.variances = self.prior.copy()
         self.noisiness = np.ones(self.past)
+        self.excess = np.zeros(self.past)
         self.outlier = _DAILY_OUTLIER if outlook.step == DAILY else _SUMMED_OUTLIER
 
     def factor(self, count: int) -> Floats:
@@ -95,8 +101,10 @@ class Process:
         old = self.variances
         change = (old * fit + _PRIOR_WEIGHT * self.prior / old) / (old * freedom + _PRIOR_WEIGHT)
         self.variances = old * np.append(change[:-1] ** _STRETCH, change[-1])
-        left_out = np.abs(weights / precision)
-        left_out /= max(1.4826 * np.median(left_out), 0.3 * left_out.mean(), 1e-6)
+        missed = weights / precision
+        usual = max(1.4826 * np.median(np.abs(missed)), 0.3 * np.abs(missed).mean(), 1e-6)
+        self.excess = missed - missed.clip(-_SLIP * usual, _SLIP * usual)
+        left_out = np.abs(missed) / usual
         self.noisiness = np.maximum(1, left_out / self.outlier) * np.maximum(1, left_out / _SLIP)
 
     def predict(self, horizon: int) -> tuple[Floats, Floats, Floats]:

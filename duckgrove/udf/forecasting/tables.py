@@ -179,6 +179,6 @@ def _past_cases(
     for origin, last in windows:
         past, end = np.searchsorted(series.days, [origin, last], "right").tolist()
         if not np.isnan(series.values[past:end]).all():
-            case = Case(group, Series(*(part[:end] for part in series)), past, origin)
+            case = Case(group, Series._make(part[:end] for part in series), past, origin)
             cases.append(case._replace(status=_too_few(case.valued) or "ok"))
     return cases or [Case(group, series, status="no values in the horizon of any origin")]
