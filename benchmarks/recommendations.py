@@ -6,6 +6,7 @@ Needs `pip install implicit`. Name the tasks to run, or `large`; with none it ru
 import sys
 import tempfile
 import time
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -156,6 +157,8 @@ def large() -> None:
 
 
 def main() -> None:
+    # Its cosine model warns of a matrix that it makes itself.
+    warnings.filterwarnings("ignore", module="implicit")
     known = (*PUBLIC, "generated")
     tasks = sys.argv[1:] or known
     if not set(tasks) <= {*known, "large"}:

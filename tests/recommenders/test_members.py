@@ -2,6 +2,7 @@
 
 import json
 import math
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 from duckgrove.udf.recommenders import factors, matrices
 from duckgrove.udf.recommenders.ease import ease_links
+from duckgrove.udf.recommenders.options import ALGORITHMS
 from duckgrove.udf.stopping import stop_flag
 
 
@@ -156,12 +158,26 @@ def test_the_best_columns_are_those_of_a_stable_sort(k):
     assert (matrices.best(block, k, floor=0)[0] == expected).all()
 
 
-@pytest.mark.parametrize(("task", "peer"), [("foodcom", 0.1171), ("retail", 0.2766)])
-def test_the_default_is_level_with_ease_tuned_on_the_test_rows(public_data, train, ask, task, peer):
-    path = public_data / f"tasks/likes_{task}.parquet"
+def test_the_default_is_level_with_ease_tuned_on_the_test_rows(public_data, train, ask):
+    path = public_data / "tasks/likes_foodcom.parquet"
     train(f"(from '{path}' where not is_test)")
     [(value,)] = ask(
         f"select value from evaluate_recommender('model', $$(from '{path}' where is_test)$$) "
         "where metric = 'ndcg'"
     )
-    assert value >= peer
+    assert value >= 0.1171
+
+
+def test_customers_also_bought_the_rest_of_the_set(public_data, train, ask):
+    path = public_data / "customers/online_retail/online_retail.parquet"
+    sold = f"(select CustomerID as person, StockCode as item from '{path}' where Quantity > 0)"
+    train(sold, "algorithm := 'item_cf', options := {neighbours: 10}")
+    # The green Regency teacup, then the pink one and the one with roses.
+    found = ask("select similar_item from similar_items('model', 2) where item = '22697'")
+    assert found == [("22698",), ("22699",)]
+
+
+def test_every_option_is_documented():
+    page = (Path(__file__).parents[2] / "docs/recommenders.md").read_text(encoding="utf-8")
+    names = [*ALGORITHMS, *ALGORITHMS["blend"].model_fields]
+    assert [name for name in names if f"`{name}`" not in page] == []

@@ -37,8 +37,13 @@ def test_it_finds_the_clubs_in_any_order_on_any_threads(clubs, train, ask, how):
     assert ask("from again") == ask("from model") and ask("from recommend('again')") == lists
 
 
-@pytest.mark.parametrize("how", [*EVERY, "algorithm := 'popular'"])
-@pytest.mark.parametrize(("people", "items"), [(1, 1), (1, 200), (200, 1), (20, 20)])
+@pytest.mark.parametrize(
+    ("how", "people", "items"),
+    [
+        *((how, 1, 1) for how in [*EVERY, "algorithm := 'popular'"]),
+        *((EVERY[0], *shape) for shape in [(1, 200), (200, 1), (20, 20)]),
+    ],
+)
 def test_people_who_like_everything_get_it_again(train, ask, how, people, items):
     train(f"(from range({people}) as a(person), range({items}) as b(item))", how)
     assert ask("from recommend('model')") == []

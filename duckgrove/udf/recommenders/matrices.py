@@ -16,6 +16,7 @@ Result = TypeVar("Result")
 
 _BLOCK_CELLS = 2_000_000
 _BLOCK_ROWS = 256
+_RUN = 64
 
 
 def csr(values: Array, rows: Array, columns: Array, shape: tuple[int, int]) -> Sparse:
@@ -109,19 +110,24 @@ def _keep_best(block: Array, columns: Array, scores: Array) -> None:
     for row in range(len(block)):
         given, kept, heap = block[row], columns[row], scores[row]
         worst = heap[0]
-        for column in range(len(given)):
-            score = given[column]
-            if score > worst:
-                place, child = 0, 1
-                while child < size:
-                    other = min(child + 1, size - 1)
-                    if heap[other] < heap[child] or (
-                        heap[other] == heap[child] and kept[other] > kept[child]
-                    ):
-                        child = other
-                    if heap[child] >= score:
-                        break
-                    heap[place], kept[place] = heap[child], kept[child]
-                    place, child = child, 2 * child + 1
-                heap[place], kept[place] = score, column
-                worst = heap[0]
+        for start in range(0, len(given), _RUN):
+            # Most runs hold nothing better, which this loop finds out many scores at a time.
+            run, better = given[start : start + _RUN], False
+            for offset in range(len(run)):
+                better |= run[offset] > worst
+            for column in range(start, start + len(run) if better else 0):
+                score = given[column]
+                if score > worst:
+                    place, child = 0, 1
+                    while child < size:
+                        other = min(child + 1, size - 1)
+                        if heap[other] < heap[child] or (
+                            heap[other] == heap[child] and kept[other] > kept[child]
+                        ):
+                            child = other
+                        if heap[child] >= score:
+                            break
+                        heap[place], kept[place] = heap[child], kept[child]
+                        place, child = child, 2 * child + 1
+                    heap[place], kept[place] = score, column
+                    worst = heap[0]

@@ -11,6 +11,7 @@ from duckgrove.udf.recommenders.matrices import Sparse
 from duckgrove.udf.recommenders.neighbours import nearest_items
 from duckgrove.udf.recommenders.options import BlendOptions
 from duckgrove.udf.recommenders.scores import Scorer, popularity
+from duckgrove.udf.stopping import check
 
 Settings: TypeAlias = dict[str, Any]
 
@@ -32,7 +33,9 @@ class History(NamedTuple):
 def search_space(member: str, options: BlendOptions) -> tuple[Settings, dict[str, list[float]]]:
     """Return a member's first settings, and a ladder of values for each that the user left open."""
     if member == "item_cf":
-        return {"neighbours": options.neighbours}, {}
+        if options.neighbours:
+            return {"neighbours": options.neighbours}, {}
+        return {"neighbours": 50}, {"neighbours": [5, 10, 20, 50, 200]}
     if member == "ease":
         return {"penalty": 300}, {"penalty": [10, 30, 100, 300, 1_000, 3_000, 10_000]}
     if member == "popular":
@@ -61,6 +64,7 @@ def search_space(member: str, options: BlendOptions) -> tuple[Settings, dict[str
 def fit_member(
     member: str, settings: Settings, history: History, seed: int, threads: int, stop: Flags
 ) -> Scorer:
+    check(stop)
     opinions, likes = history
     if member == "popular":
         return Scorer(base=popularity(likes))

@@ -30,7 +30,9 @@ class RatingOptions(Options):
 
 
 class NeighbourOptions(RatingOptions):
-    neighbours: int = Field(50, ge=1, le=10_000, description="The similar items kept for each.")
+    neighbours: int | None = Field(
+        None, ge=1, le=10_000, description="The similar items kept for each."
+    )
 
 
 class FactorOptions(RatingOptions):

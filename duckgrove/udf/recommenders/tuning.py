@@ -76,7 +76,14 @@ def tune(
 
     def climb(member: str) -> _Trial:
         run = partial(attempt, member, cores=cores_each)
-        return _climb(run, trials[member], spaces[member][1], leader)
+        best, ladders = trials[member], spaces[member][1]
+        if best.ndcg < bar:
+            # Many distinct tastes need many factors, which small steps would not show.
+            widest = run(best.settings | {"factors": ladders["factors"][-1]})
+            best = widest if widest.ndcg > best.ndcg else best
+            if best.ndcg < _CLOSE_CONTENDER * leader:
+                return best
+        return _climb(run, best, ladders, leader)
 
     spaces = {member: search_space(member, options) for member in members}
     cores_each = max(1, threads // len(members))
@@ -84,7 +91,11 @@ def tune(
     trials = dict(zip(members, first, strict=True))
     leader = max(trial.ndcg for trial in first)
     bar = _CONTENDER * leader
-    contenders = [member for member in members if spaces[member][1] and trials[member].ndcg >= bar]
+    contenders = [
+        member
+        for member, (_, ladders) in spaces.items()
+        if "factors" in ladders or (ladders and trials[member].ndcg >= bar)
+    ]
     cores_each = max(1, threads // max(1, len(contenders)))
     trials |= zip(contenders, spread(climb, contenders, threads), strict=True)
     weights, scales = _weigh(list(trials.values()), splits, threads)
