@@ -4,7 +4,7 @@ The search starts from an empty week and never takes a step that breaks a portio
 weight, a daily limit or the one dish a course. Every other rule is a penalty, which grows.
 """
 
-import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -21,14 +21,57 @@ _MARGIN = 0.002
 _ENERGY, _MISSING_DISH, _REPEAT = 2.0, 0.3, 0.4
 # A week that misses by less than this may have been unlucky, and gets a longer search.
 _NEARLY = 0.2
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_EXPONENTIAL = -np.log((np.arange(512) + 0.5) / 512)
 
 _lean = njit(
     error_model="numpy",
     no_cpython_wrapper=True,
     _nrt=False,
-    fastmath={"reassoc", "nsz"},
+    fastmath=True,
     forceinline=True,
 )
+
+
+class _Search(NamedTuple):
+    offers: Array
+    first: Ints
+    # By offer: what a gram gives, and the liking that it costs.
+    supply: Floats
+    prices: Floats
+    meals: Array
+    room: Ints
+    # By nutrient: 1 / floor and 1 / ceiling for the week, the weights of those, and the day's limit.
+    bounds: Floats
+    energy: float
+    energy_at: int
+    step: float
+    max_meal_grams: float
+
+
+class _Tally(NamedTuple):
+    # The nutrients given at each sitting, on each day and in all.
+    given: Floats
+    daily: Floats
+    weekly: Floats
+    # Each sitting's liking and penalty.
+    figures: Floats
+    day_penalties: Floats
+    # Servings of each item on each day, and last in all.
+    served: Ints
+    # The meal being tried, and its nutrients.
+    dishes: Ints
+    grams: Floats
+    trial: Floats
+
+    @classmethod
+    def empty(cls, plan: Plan, days: int, nutrients: int, items: int) -> "_Tally":
+        sittings, slots = plan.dishes.shape
+        sums = map(
+            np.zeros, [(sittings, nutrients), (days, nutrients), nutrients, (sittings, 2), days]
+        )
+        served, dishes = np.zeros((days + 1, items), np.int64), np.zeros(slots, np.int64)
+        return cls._make([*sums, served, dishes, np.zeros(slots), np.zeros(nutrients)])
 
 
 def anneal(
@@ -51,60 +94,43 @@ def anneal(
             ]
         )
     supply = week.per_gram[offers["row"]]
-    prices = supply @ needs.prices
+    search = _Search(
+        offers, first, supply, supply @ needs.prices, week.meals, room, bounds,
+        needs.energy, needs.energy_at, week.step, week.max_meal_grams,
+    )  # fmt: skip
     tried: list[tuple[Plan, float]] = []
     for length in (moves, 3 * moves):
         plan = Plan.empty(week)
-        penalty = _anneal(
-            offers, first, supply, prices, week.meals, room, bounds, needs.energy, needs.energy_at,
-            week.step, week.max_meal_grams, len(used), *plan, length * week.days, seed + len(tried), stop,
-        )  # fmt: skip
+        tally = _Tally.empty(plan, week.days, supply.shape[1], len(used))
+        penalty = _anneal(search, plan, tally, length * week.days, seed + len(tried), stop)
         tried.append((plan, penalty))
         if not _MARGIN < penalty < _NEARLY:
             break
     return min(tried, key=lambda attempt: attempt[1])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+# The kernel allocates nothing, and so need not count references at every step.
+@njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 def _anneal(
-    offers: Array,
-    first: Ints,
-    supply: Floats,
-    prices: Floats,
-    meals: Array,
-    room: Ints,
-    bounds: Floats,
-    energy: float,
-    energy_at: int,
-    step: float,
-    max_meal_grams: float,
-    item_count: int,
-    plan_dishes: Ints,
-    plan_grams: Floats,
-    moves: int,
-    seed: int,
-    stop: Flags,
+    search: _Search, plan: Plan, tally: _Tally, moves: int, seed: int, stop: Flags
 ) -> float:
+    offers, first, supply, prices, meals, room, bounds = search[:7]
+    energy, energy_at, step, max_meal_grams = search[7:]
+    given, daily, weekly, figures, day_penalties, served, dishes, grams, trial = tally
+    plan_dishes, plan_grams = plan
     sittings, slots = plan_dishes.shape
-    days, nutrients = sittings // len(meals), supply.shape[1]
-    # What each sitting and each day gives; then the week, and a trial meal.
-    given, daily = np.zeros((sittings, nutrients)), np.zeros((days + 2, nutrients))
-    weekly, trial = daily[days], daily[days + 1]
-    # Each sitting's liking and penalty; each day's penalty; how often each item is served.
-    figures, day_penalties = np.zeros((sittings, 2)), np.zeros(days)
-    served = np.zeros((days + 1, item_count), np.int64)
-    dishes, grams = np.empty(slots, np.int64), np.empty(slots)
+    days, nutrients = daily.shape
     penalty = week_penalty = _week_penalty(weekly, trial, trial, bounds)
     for sitting in range(sittings):
         day, meal = divmod(sitting, len(meals))
         figures[sitting, 1] = _meal_penalty(offers, meals[meal], plan_dishes[sitting])
         day_penalties[day] = _day_penalty(given, meals, day, meal, 0.0, energy, energy_at)
         penalty += figures[sitting, 1] + day_penalties[day] * (meal == 0)
-    state = np.uint64(seed)
+    state, repeat_penalty = np.uint64(seed), 0.0
     for stage in range(_STAGES):
         progress = stage / (_STAGES - 1)
         heat = _HOTTEST * (_COLDEST / _HOTTEST) ** progress
-        price = _LEAST_PRICE * (_MOST_PRICE / _LEAST_PRICE) ** progress
+        cheapness = (_LEAST_PRICE / _MOST_PRICE) ** progress / _LEAST_PRICE
         for _ in range(0 if stop[0] else moves // _STAGES + 1):
             state += np.uint64(2) * _GOLDEN
             chance, luck = _mixed(state), _mixed(state + _GOLDEN)
@@ -133,11 +159,8 @@ def _anneal(
                     weight += grams[slot]
                     new += offers[dishes[slot]].is_new
             # The most that the penalty may rise by, for this step to be taken.
-            allowance = (
-                liking
-                - figures[sitting, 0]
-                - heat * math.log((_draw(luck, 32, 65536) + 0.5) / 65536)
-            ) / price
+            slack = heat * _EXPONENTIAL[_draw(luck, 32, len(_EXPONENTIAL))]
+            allowance = (liking - figures[sitting, 0] + slack) * cheapness
             if weight > max_meal_grams or new > room[sitting] or allowance < -penalty:
                 continue
             for nutrient in range(nutrients):
@@ -151,12 +174,15 @@ def _anneal(
             rise = in_day - day_penalties[day] + in_meal - figures[sitting, 1]
             in_week = _week_penalty(weekly, given[sitting], trial, bounds)
             rise += in_week - week_penalty
-            if rise - _REPEAT * 2 * size > allowance:
+            if rise - repeat_penalty > allowance:
                 continue
+            repeats = 0.0
             for slot in range(size):
                 if dishes[slot] != plan_dishes[sitting, slot]:
-                    rise += _repeats(offers, served, day, plan_dishes[sitting, slot], dishes[slot])
-            is_taken = rise <= allowance
+                    repeats += _repeats(
+                        offers, served, day, plan_dishes[sitting, slot], dishes[slot]
+                    )
+            is_taken = rise + repeats <= allowance
             for nutrient in range(nutrients if is_taken else 0):
                 is_taken &= (
                     daily[day, nutrient] + trial[nutrient] - given[sitting, nutrient]
@@ -175,11 +201,9 @@ def _anneal(
             for slot in range(size):
                 plan_dishes[sitting, slot], plan_grams[sitting, slot] = dishes[slot], grams[slot]
             figures[sitting, 0], figures[sitting, 1] = liking, in_meal
-            day_penalties[day], week_penalty, penalty = in_day, in_week, penalty + rise
+            day_penalties[day], week_penalty, penalty = in_day, in_week, penalty + rise + repeats
+            repeat_penalty += repeats
     return penalty
-
-
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 @_lean
@@ -210,8 +234,8 @@ def _propose(
     chance: np.uint64,
 ) -> bool:
     """Replace, add, drop or resize a dish. Often another dish then makes up the energy."""
-    slot, other = divmod(_draw(chance, 0, size * size), size)
-    kind, spare = _draw(chance, 16, 100), _draw(chance, 48, 64)
+    slot, other = _draw(chance, 0, size), _draw(chance, 56, size << 8)
+    kind, spare = _draw(chance, 16, 100), _draw(chance, 40, 64)
     dish = dishes[slot]
     if first == end:
         return False
@@ -254,8 +278,8 @@ def _week_penalty(weekly: Floats, old: Floats, new: Floats, bounds: Floats) -> f
     for nutrient in range(len(weekly)):
         amount = weekly[nutrient] - old[nutrient] + new[nutrient]
         short, over = (
-            max(0, 1 - amount * bounds[0, nutrient]),
-            max(0, amount * bounds[1, nutrient] - 1),
+            max(0.0, 1 - amount * bounds[0, nutrient]),
+            max(0.0, amount * bounds[1, nutrient] - 1),
         )
         penalty += bounds[2, nutrient] * short * (1 + 3 * short) + bounds[3, nutrient] * over
     return penalty
@@ -276,21 +300,23 @@ def _day_penalty(
     start, total = day * len(meals), changed_to
     for meal in range(len(meals)):
         total += given[start + meal, energy_at] * (meal != changed)
-    astray = max(0, abs(total - energy) - (DAY_TOLERANCE - _MARGIN) * energy)
+    astray = max(0.0, abs(total - energy) - (DAY_TOLERANCE - _MARGIN) * energy)
     for meal in range(len(meals)):
         own = changed_to if meal == changed else given[start + meal, energy_at]
-        astray += max(0, abs(own - meals[meal].share * total) - (SHARE_TOLERANCE - _MARGIN) * total)
+        astray += max(
+            0.0, abs(own - meals[meal].share * total) - (SHARE_TOLERANCE - _MARGIN) * total
+        )
     return _ENERGY * astray / energy
 
 
 @_lean
-def _meal_penalty(offers: Array, meal: Array, dishes: Ints) -> float:
-    count, lacking = 0, meal.required  # type: ignore[attr-defined]
+def _meal_penalty(offers: Array, meal: Any, dishes: Ints) -> float:
+    count, lacking = 0, meal.required
     for dish in dishes:
         if dish != EMPTY:
             count += 1
             lacking &= ~offers[dish].fills
-    missing = max(0, meal.min_dishes - count)  # type: ignore[attr-defined]
+    missing = max(0, meal.min_dishes - count)
     while lacking:
         missing += lacking & 1
         lacking >>= 1

@@ -37,7 +37,7 @@ class MenuOptions(Options):
     min_dishes: int = Field(2, ge=1, le=MAX_DISHES, description="The fewest dishes in a meal.")
     max_dishes: int = Field(3, ge=1, le=MAX_DISHES, description="The most dishes in a meal.")
     max_repeats: int = Field(2, ge=1, description="How often a dish may be served in all.")
-    moves: int = Field(60_000, ge=100, le=10**8, description="The search's steps for each day.")
+    moves: int = Field(25_000, ge=100, le=10**8, description="The search's steps for each day.")
     seed: int = Field(0, ge=0, lt=2**32, description="The seed of the search.")
 
     @model_validator(mode="after")

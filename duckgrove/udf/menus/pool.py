@@ -15,7 +15,7 @@ _NEW_DISH = 0.3
 # A scout's week is good enough below this penalty.
 _FED = 0.01
 # Scouts choose from the whole catalogue, and so search for longer.
-_LONGER = 3
+_LONGER = 4
 
 
 def choose_pool(weeks: Sequence[Week], per_meal: int, moves: int, seed: int, stop: Flags) -> Array:

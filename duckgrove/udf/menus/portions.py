@@ -1,5 +1,6 @@
 """`match_portions` and `portion_convergence`: one meal for each group."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,8 @@ from duckgrove.udf.parallel import spread
 from duckgrove.udf.rows import Key, Rows
 from duckgrove.udf.stopping import check
 
-# The paper runs again until it has enough distinct plans, and few foods may never give them.
-_MOST_PAPER_RUNS = 100
+# The paper runs again until it has enough distinct plans, which few foods may never give.
+_MOST_RUNS_A_PLAN = 4
 # Refinement follows at least this many leads, however few plans are wanted.
 _LEADS = 8
 
@@ -85,9 +86,12 @@ def best_plans(
 ) -> list[Plan]:
     """Return up to `count` plans with different dishes, best first."""
     is_paper, dishes = options.method == "paper", min(dishes, len(meal.low))
+    count = min(
+        count, sum(math.comb(len(meal.low), size) for size in range(meal.min_dishes, dishes + 1))
+    )
     kept = Plans.empty(count if is_paper else max(count, _LEADS), dishes)
     history = np.empty(options.generations)
-    for run in range(_MOST_PAPER_RUNS if is_paper else options.restarts):
+    for run in range(_MOST_RUNS_A_PLAN * count if is_paper else options.restarts):
         check(stop)
         seed = (options.seed + 7919 * run) % 2**32
         if is_paper:
