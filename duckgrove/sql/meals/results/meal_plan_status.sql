@@ -1,0 +1,63 @@
+-- Whether each child has a plan, and what it misses. Those who need attention come first.
+-- Grain: one row per child.
+--
+-- status: ok; 'rules missed', for the closest safe plan; or 'no plan'.
+-- detail: Why there is no plan, or the rules missed and by how much.
+-- meets_needs: Whether results.meal_nutrition has every required nutrient as met.
+-- liking: The mean liking of the dishes served.
+with verdicts as (
+    select child_id, any_value(status) as verdict, count(dish_id) > 0 as is_fed
+    from {{ ref('staging.meal_weeks') }}
+    group by child_id
+),
+
+-- No meal misses a course that the catalogue does not have for it.
+misses as (
+    select child_id, string_agg(miss, '; ' order by place) as misses
+    from verdicts, unnest(string_split(verdict, '; ')) with ordinality as parts(miss, place)
+    where miss <> 'ok' and (
+        not regexp_matches(miss, '^\w+ has no ')
+        or regexp_extract(miss, '^(.*) on ', 1) in (
+            select meal || ' has no ' || course
+            from {{ ref('staging.meal_servings') }}
+            where course is not null
+        )
+    )
+    group by child_id
+),
+
+nutrition as (
+    select child_id, bool_and(is_met) as meets_needs
+    from {{ ref('results.meal_nutrition') }}
+    where nutrient not in ('carbohydrate', 'sodium')
+    group by child_id
+),
+
+likings as (
+    select child_id, round(avg(liking::decimal(5, 4)), 3) as liking
+    from {{ ref('results.meal_plan') }}
+    group by child_id
+)
+
+select
+    child_id,
+    name,
+    class_id,
+    case
+        when is_fed is not true then 'no plan'
+        when misses is not null then 'rules missed'
+        else 'ok'
+    end as status,
+    coalesce(problem, misses) as detail,
+    coalesce(meets_needs, false) as meets_needs,
+    liking,
+    allergies,
+    allergens,
+    growth_flag,
+    measurement_problem,
+from {{ ref('marts.child_profiles') }}
+left join verdicts using (child_id)
+left join misses using (child_id)
+left join nutrition using (child_id)
+left join likings using (child_id)
+order by status = 'ok', status, child_id

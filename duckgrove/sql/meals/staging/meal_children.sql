@@ -1,0 +1,71 @@
+-- The children as listed, with their allergies read, and whatever stops a plan.
+-- Grain: one row per child.
+with spelled as (
+    select
+        * replace (
+            case
+                when {{ plain_text('sex') }} in ('male', 'm', 'boy', '男', '男孩', '男性') then 'male'
+                when {{ plain_text('sex') }} in ('female', 'f', 'girl', '女', '女孩', '女性')
+                    then 'female'
+            end as sex
+        ),
+    from {{ source('children') }}
+    where child_id is not null
+),
+
+-- A child may have a row for each allergy.
+merged as (
+    select
+        child_id,
+        {% for name in ['name', 'class_id', 'sex', 'born_on', 'height_cm', 'weight_kg'] %}
+        max({{ name | safe }}) as {{ name | safe }},
+        {% endfor %}
+        greatest(
+            count(distinct name), count(distinct class_id), count(distinct sex),
+            count(distinct born_on), count(distinct height_cm), count(distinct weight_kg)
+        ) > 1 as has_conflict,
+    from spelled
+    group by child_id
+),
+
+typed as (
+    select child_id, string_agg(text, '; ' order by text) as text
+    from {{ ref('staging.meal_allergy_texts') }}
+    group by child_id
+),
+
+readings as ({{ read_allergens('from typed' | safe, 'child') }}),
+
+aged as (
+    select
+        merged.*,
+        date_sub('year', born_on, {{ first_planned_day() }}) as age_years,
+        ({{ first_planned_day() }} - born_on) / 30.4375 as age_months,
+        text as allergies,
+        case
+            when text is null then []
+            when unread is null and readings.allergens <> [] then readings.allergens
+        end as allergens,
+        coalesce(unread, text) as unread,
+    from merged
+    left join typed using (child_id)
+    left join readings using (text)
+)
+
+select
+    * exclude (has_conflict, unread),
+    case
+        when allergens is null
+            then 'allergy not recognised: "' || unread
+                || '". Reword it, or add it to allergen_names and label the dishes'
+        when has_conflict then 'listed twice, with different details'
+        when class_id is null then 'class_id is blank'
+        when sex is null then 'sex is blank or not recognised; write male or female'
+        when born_on is null then 'born_on is blank'
+        when not exists (
+            from {{ source('nutrient_references') }} as reference
+            where lower(standard) = {{ settings.standard }} and lower(nutrient) = 'protein'
+                and {{ fits_child('age_years') }}
+        ) then 'born on ' || born_on || ', and nutrient_references has nothing for that age'
+    end as problem,
+from aged as child
