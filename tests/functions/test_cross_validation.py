@@ -124,3 +124,11 @@ def test_splits_keep_their_promises(seed):
     fold = shuffled_folds(random.permutation(len(values)), 4, values)
     for members in [fold, *(fold[values == value] for value in set(values))]:
         assert np.ptp(np.bincount(members, minlength=5)[1:]) <= 1
+
+
+def test_the_target_chooses_the_default_algorithm(shoppers):
+    for target, metric in (("y", "accuracy"), ("spend", "rmse")):
+        assert rows(
+            shoppers,
+            f"select metric from cross_validate('shoppers', '{target}', folds := 2) limit 1",
+        ) == [(metric,)]

@@ -132,3 +132,12 @@ def test_ridge_as_sql_needs_no_python_and_agrees_with_predict(sales, is_log):
     with duckdb.connect() as bare:
         found = bare.from_arrow(scored).select(f"{sql} as by_sql").fetchnumpy()["by_sql"]
     np.testing.assert_allclose(found, scored["prediction"], rtol=1e-10)
+
+
+def test_a_far_out_input_gives_no_absurd_amount_on_a_log_scale(db):
+    db.execute("""
+        create table model as from train_regressor(
+            '(select n as x, exp(n / 10) - 1 as y from range(51) t(n))', 'y', 'ridge', options := {log1p: true})
+    """)
+    [(amount,)] = rows(db, "select prediction from predict('model', '(select 1e6 as x)')")
+    assert amount == pytest.approx(np.expm1(10))

@@ -99,7 +99,7 @@ def test_a_stored_model_answers_as_the_library_does(name, classes, count, given,
     new[:50, 2] = UNSEEN
     new = np.vstack([new, examples.inputs])
 
-    columns, (center, scale, _) = model.arrays["columns"], model.arrays["target_scale"]
+    columns, (center, scale, *_) = model.arrays["columns"], model.arrays["target_scale"]
     target = examples.target if classes else (examples.target - center) / scale
     encoded = replace(examples, inputs=encoding.encode(examples.inputs, columns), target=target)
     with quiet_libraries():

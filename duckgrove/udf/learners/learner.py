@@ -19,7 +19,7 @@ from duckgrove.udf.stopping import check
 # Rows are encoded a batch at a time, so that scoring a long table needs little memory.
 _BATCH_ROWS = 4_096
 # The largest power of e that a double holds.
-MOST_LOG = 709.0
+_MOST_LOG = 709.0
 
 
 class SeededOptions(TrainingOptions):
@@ -66,6 +66,8 @@ class Learner(Algorithm):
         is_log = not examples.classes and options.log1p
         if is_log:
             target = log_target(target)
+        # On a log scale, a straight line through a far-out input would give an absurd amount.
+        highest = min(target.max() + max(np.ptp(target), 3), _MOST_LOG) if is_log else np.inf
         if not examples.classes and not self.is_averaging:
             center, scale = encoding.mean_and_spread(target)
             target = (target - center) / scale
@@ -79,7 +81,7 @@ class Learner(Algorithm):
             weights = self._shuffle_importance(encoded, columns, arrays)
         return arrays | {
             "columns": columns,
-            "target_scale": np.array([center, scale, is_log], float),
+            "target_scale": np.array([center, scale, is_log, highest], float),
             "importance": weights[: len(examples.features)].astype(float),
         }
 
@@ -87,7 +89,7 @@ class Learner(Algorithm):
         parts = [checked_columns(model) for model in models]
         columns, bounds = joined(parts)
         outputs = np.array([len(model.classes) or 1 for model in models])
-        scales = np.array([stored(model, "target_scale", float, 3) for model in models])
+        scales = np.array([stored(model, "target_scale", float, 4) for model in models])
         predict = self.predictor(list(map(Fitted, models, map(len, parts), outputs.tolist())))
         width, most_outputs = max(map(len, parts)), int(outputs.max())
 
@@ -99,8 +101,8 @@ class Learner(Algorithm):
                 matrix = encoding.encode_rows(inputs[rows], which[rows], columns, bounds, width)
                 values[rows] = predict(matrix, which[rows], most_outputs)
             if not models[0].classes:
-                center, scale, is_log = scales[which].T
-                values[:, 0] = values[:, 0] * scale + center
+                center, scale, is_log, highest = scales[which].T
+                values[:, 0] = np.minimum(values[:, 0] * scale + center, highest)
                 values[is_log > 0] = from_log(values[is_log > 0])
             elif not self.is_averaging:
                 values = _softmax(values, outputs[which])
@@ -159,7 +161,7 @@ def log_target(target: Floats) -> Floats:
 
 
 def from_log(values: Floats) -> Floats:
-    return np.expm1(np.minimum(values, MOST_LOG))
+    return np.expm1(np.minimum(values, _MOST_LOG))
 
 
 def _softmax(logits: Floats, class_counts: Ints) -> Floats:

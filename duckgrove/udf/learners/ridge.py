@@ -8,7 +8,7 @@ from pydantic import Field
 from duckgrove.udf.arrays import Array
 from duckgrove.udf.learners.encoding import IS_MISSING, VALUE, ZERO
 from duckgrove.udf.learners.layers import Layers, checked_layers, layer_arrays
-from duckgrove.udf.learners.learner import MOST_LOG, Fitted, RegressionOptions, checked_columns
+from duckgrove.udf.learners.learner import Fitted, RegressionOptions, checked_columns
 from duckgrove.udf.learners.storage import stored
 from duckgrove.udf.models.algorithm import Examples
 from duckgrove.udf.models.model import Feature, Model
@@ -33,14 +33,14 @@ class Ridge(Layers):
     def sql(self, model: Model) -> str:
         columns = checked_columns(model)
         weights = checked_layers(Fitted(model, len(columns), 1))[0]
-        center, scale, is_log = stored(model, "target_scale", float, 3).tolist()
+        center, scale, is_log, highest = stored(model, "target_scale", float, 4).tolist()
         terms = [literal(weights[0] * scale + center)]
         for place, feature in enumerate(model.features):
             own = (columns["feature"] == place) & (columns["level"] != ZERO)
             if own.any():
                 terms.append(_term(feature, columns[own], weights[1:][own] * scale))
         total = _sum(terms)
-        return f"(exp(least({total}, {MOST_LOG})) - 1)" if is_log else total
+        return f"(exp(least({total}, {literal(highest)})) - 1)" if is_log else total
 
 
 def fit_ridge(examples: Examples, options: RidgeOptions) -> Any:

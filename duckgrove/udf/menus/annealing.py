@@ -67,9 +67,8 @@ class _Tally(NamedTuple):
     @classmethod
     def empty(cls, plan: Plan, days: int, nutrients: int, items: int) -> "_Tally":
         sittings, slots = plan.dishes.shape
-        sums = map(
-            np.zeros, [(sittings, nutrients), (days, nutrients), nutrients, (sittings, 2), days]
-        )
+        shapes = [(sittings, nutrients), (days, nutrients), (nutrients,), (sittings, 2), (days,)]
+        sums = [np.zeros(shape) for shape in shapes]
         served, dishes = np.zeros((days + 1, items), np.int64), np.zeros(slots, np.int64)
         return cls._make([*sums, served, dishes, np.zeros(slots), np.zeros(nutrients)])
 

@@ -20,7 +20,7 @@ create or replace temp macro update_model(model, data) as table
 from query(_grove_plan_update(model, data));
 
 create or replace temp macro cross_validate(
-    data, target, algorithm := 'c50',
+    data, target, algorithm := null,
     features := null, exclude := null, group_by := null, options := null,
     folds := 5, method := null, order_by := null, fold_by := null, task := null, seed := 0
 ) as table

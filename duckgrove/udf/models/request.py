@@ -10,6 +10,7 @@ from duckgrove.udf.models.algorithm import REGISTRY, Algorithm, TrainingOptions,
 from duckgrove.udf.options import parse_options
 
 MOST_FOLDS = 1_000
+_DEFAULT_ALGORITHMS = {"classifier": "c50", "regressor": "random_forest"}
 
 
 class Request(BaseModel):
@@ -102,18 +103,23 @@ class Validation(BaseModel):
 
 
 def _possible_requests(arguments: dict[str, Any]) -> list[Request]:
+    given = arguments["algorithm"]
+    name = None if given is None else planning.name("algorithm", given, "an algorithm").lower()
+    tasks = [task for task, names in REGISTRY.items() if name is None or name in names]
     if arguments["task"] is not None:
         task = planning.name("task", arguments["task"], "a task").lower()
         if task not in REGISTRY:
             raise unknown("task", task, REGISTRY)
-        return [Request.from_arguments(arguments | {"task": task})]
-    name = planning.name("algorithm", arguments["algorithm"], "an algorithm").lower()
-    requests, error = [], unknown("algorithm", name, REGISTRY["classifier"] | REGISTRY["regressor"])
-    for task in (task for task, names in REGISTRY.items() if name in names):
+        tasks = [task]
+    if not tasks:
+        raise unknown("algorithm", str(name), REGISTRY["classifier"] | REGISTRY["regressor"])
+    requests, refusals = [], []
+    for task in tasks:
+        chosen = {"task": task, "algorithm": name or _DEFAULT_ALGORITHMS[task]}
         try:
-            requests.append(Request.from_arguments(arguments | {"task": task}))
+            requests.append(Request.from_arguments(arguments | chosen))
         except GroveError as refusal:
-            error = refusal
+            refusals.append(refusal)
     if not requests:
-        raise error
+        raise refusals[0 if name is None else -1]
     return requests
