@@ -8,6 +8,8 @@ from duckgrove.udf.arrays import Floats, Ints
 CHECKED_ROWS = 120
 # So many days' worth of belief in a bell curve steadies the quantiles of a short history.
 _IMAGINED_DAYS = 15
+# Errors come in runs, and some were in view of the fit, so their quantiles fall a little short.
+_WIDENING = 1.06
 # The least that variance grows from the first step to the middle one, as a share of its mean.
 _LEAST_GROWTH = 0.035
 
@@ -20,7 +22,7 @@ def error_quantiles(errors: Floats, coverage: float, days: int) -> tuple[float, 
     # A far tail takes more days to see.
     trust = days / (days + _IMAGINED_DAYS * 0.1 / tail)
     lean = trust * (high + low) / 4
-    reach = trust * (high - low) / 2 + (1 - trust) * bell
+    reach = _WIDENING * (trust * (high - low) / 2 + (1 - trust) * bell)
     return min(0.0, lean - reach), max(0.0, lean + reach)
 
 

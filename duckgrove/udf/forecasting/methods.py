@@ -38,5 +38,7 @@ def _blend(outlook: Outlook, process: Forecast) -> Forecast:
     made = examples(outlook, 3_000, 3)
     count = len(made.change)
     second = made.base[count:] + regressor(made.matrix[:count], made.change, made.matrix[count:])
-    shift = share * (second - process.middle)
+    # Far outside the interval, the regressor has more likely missed a rare effect than found one.
+    width = process.upper - process.lower
+    shift = share * (second - process.middle).clip(-width, width)
     return Forecast(process.middle + shift, process.lower + shift, process.upper + shift, "blend")

@@ -21,8 +21,6 @@ _PRIOR_WEIGHT = 0.5
 # A row counts for less beyond so many deviations from what the others say of it. A sum of many
 # days is less prone to flukes, and anything far out is probably a slip.
 _DAILY_OUTLIER, _SUMMED_OUTLIER, _SLIP = 1, 2, 6
-# The variances were fitted on the very days whose errors are measured, which flatters them.
-_WIDENING = 1.06
 
 
 def gaussian_process(outlook: Outlook, coverage: float) -> tuple[Forecast, Floats]:
@@ -40,7 +38,7 @@ def gaussian_process(outlook: Outlook, coverage: float) -> tuple[Forecast, Float
         process.refit()
     middle, deviation, errors = process.predict(int(outlook.ahead.max()))
     low, high = error_quantiles(errors, coverage, min(len(target) - 1, CHECKED_ROWS))
-    middle, deviation = centre + scale * middle, _WIDENING * scale * deviation
+    middle, deviation = centre + scale * middle, scale * deviation
     lower, upper = middle + low * deviation, middle + high * deviation
     tidied = outlook.target.copy()
     tidied[rows] -= scale * process.excess
