@@ -1,0 +1,98 @@
+"""Plans from random catalogues, checked against what the test itself put in the files."""
+
+import random
+from collections import Counter, defaultdict
+
+import pytest
+
+from tests.meals.kindergarten import PLAIN, child, dish, files
+
+SPELLINGS = {
+    "milk": ["milk", "牛奶", "Dairy"],
+    "egg": ["Eggs", "鸡蛋"],
+    "soy": ["SOY", "大豆"],
+    "fish": ["fish", "鱼类"],
+    "wheat": ["gluten", "小麦"],
+}
+
+
+def typed(draw, allergens):
+    separator = draw.choice([";", ", ", "、", "，", " / ", " "])
+    return separator.join(draw.choice(SPELLINGS[name]) for name in allergens)
+
+
+@pytest.mark.parametrize(("seed", "size"), [(1, 7), (2, 25), (3, 60)])
+def test_no_plan_breaches_a_hard_rule(build_project, seed, size):
+    draw = random.Random(seed)
+    holds = {f"d{n}": draw.sample(list(SPELLINGS), draw.randint(0, 2)) for n in range(size)}
+    dishes = {
+        name: dish(
+            name,
+            allergens=typed(draw, allergens) or "none",
+            meals=draw.choice(["早餐、午餐", "Lunch, Dinner", "breakfast;snack", "晚餐 点心"]),
+            course=draw.choice(["主食", "main", "soup", ""]),
+            min_grams=draw.choice([15, 30, 55]),
+            max_grams=draw.choice([75, 120, 250]),
+            is_available=name != "d2",
+            zinc=draw.choice([0.3, 0.6, 9]),
+            calcium=draw.uniform(0, 200),
+        )
+        for name, allergens in holds.items()
+    }
+    dishes["d0"]["allergens"], dishes["d1"]["iron"] = "", ""
+    dishes["d3"]["energy"] = PLAIN["energy"] * 4.184
+    avoids = {f"c{n}": draw.sample(list(SPELLINGS), draw.randint(0, 3)) for n in range(10)}
+    children = [
+        child(name, class_id=f"k{n % 2}", allergies=typed(draw, allergens))
+        for n, (name, allergens) in enumerate(avoids.items())
+    ]
+    project = files([*children, child("odd", allergies="kiwi")], dishes.values())
+    project["duckgrove.toml"] += "dishes_per_meal = 4\ndays = 3"
+    # The smallest catalogue goes through every step, with no ratings.
+    db = build_project(project, "meals" if size < 10 else "results.meal_plan_status")
+
+    plan = db.sql("select child_id, class_id, day, meal, dish_id, grams from results.meal_plan")
+    zinc, weights, cooked = Counter(), Counter(), defaultdict(set)
+    for child_id, class_id, day, meal, dish_id, grams in plan.fetchall():
+        served = dishes[dish_id]
+        assert not set(avoids[child_id]) & set(holds[dish_id]) or dish_id == "d0"
+        assert dish_id not in ("d1", "d2", "d3") and (dish_id != "d0" or not avoids[child_id])
+        assert served["min_grams"] <= grams <= served["max_grams"] and grams % 10 == 0
+        zinc[child_id, day] += grams * served["zinc"] / 100
+        weights[child_id, day, meal] += grams
+        cooked[class_id, day, meal].add(dish_id)
+    assert max(zinc.values()) <= 12 + 1e-9
+    assert max(weights.values()) <= 450
+    assert max(map(len, cooked.values())) <= 4
+
+    status = db.table("results.meal_plan_status").df().set_index("child_id")
+    assert len(status) == 11 and "kiwi" in status.detail["odd"]
+    assert set(status.index[status.status != "no plan"]) == {child_id for child_id, _ in zinc}
+    assert not status.detail.str.contains("has no vegetable").any()
+
+
+def test_few_and_faulty_ratings_still_steer_the_plan(build_project):
+    dishes = [dish(f"d{n}", max_repeats=15, sodium="" if n == 0 else 90) for n in range(6)]
+    lines = [
+        f"{name},d{n},2026-03-02,{5 if (n < 3) == (name == 'a') else 1}"
+        for name in "ab"
+        for n in range(6)
+    ]
+    lines += ["a,d5,2026-03-03,55", "gone,d1,2026-03-02,5", "a,d4,2026-04-01,5"]
+    ratings = "\n".join(["child_id,dish_id,rated_on,rating", *lines])
+    project = files([child(name) for name in ("a", "b", "new")], dishes)
+    db = build_project(project | {"raw/dish_ratings.csv": ratings}, "meals")
+
+    def served(name):
+        query = "select distinct dish_id from results.meal_plan where child_id = ?"
+        return {dish_id for (dish_id,) in db.execute(query, [name]).fetchall()}
+
+    assert served("a") <= {"d0", "d1", "d2"} and served("b") <= {"d3", "d4", "d5"}
+    assert served("new")
+    reasons = "select distinct reason from results.dish_recommendations where child_id = 'new'"
+    assert db.sql(reasons).fetchall() == [("popular",)]
+    assert len(db.table("checks.meal_rows_left_out")) == 2
+    sodium = (
+        "select amount from results.meal_nutrition where nutrient = 'sodium' and child_id = 'a'"
+    )
+    assert db.sql(sodium).fetchall() == [(None,)]
