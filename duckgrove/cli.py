@@ -129,6 +129,17 @@ def status(project: Path) -> None:
 
 
 @main.command()
+@_project_option
+@click.option("--undo", is_flag=True, help="Bring back the build that was rolled back.")
+def rollback(project: Path, undo: bool) -> None:
+    """Restore the previous build. Your own tables, views and macros stay as they are now."""
+    from duckgrove.pipelines import rollback as pipeline
+    from duckgrove.pipelines.summary import rollback_summary
+
+    _print(rollback_summary(pipeline.rollback(project, undo=undo)))
+
+
+@main.command()
 @click.argument("query")
 @_project_option
 @click.option("--write", is_flag=True, help="Let the query change the warehouse.")

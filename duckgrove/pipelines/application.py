@@ -51,7 +51,8 @@ class Application:
     """The steps under `sql/<name>/`, built when the required sources are there.
 
     `last_activity` is a Jinja query over `source()` for the default `as_of`. `next_steps` are the
-    tables that the summary says to look at.
+    tables that the summary says to look at. `history` are the scores and forecasts whose earlier
+    versions are kept, as those of every model are.
     """
 
     name: str
@@ -59,3 +60,4 @@ class Application:
     settings: type[ApplicationSettings]
     last_activity: str
     next_steps: tuple[str, ...] = ()
+    history: tuple[str, ...] = ()

@@ -7,16 +7,18 @@ from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 
-import duckdb
-
-from duckgrove.errors import GroveError, plain_message
+from duckgrove.errors import GroveError
 from duckgrove.pipelines.catalog import digest
 from duckgrove.pipelines.checks import check_result, stop_on_failure
 from duckgrove.pipelines.execution import run_step
+from duckgrove.pipelines.faults import explained_faults
 from duckgrove.pipelines.graph import Graph, Node
+from duckgrove.pipelines.history import history_recipe
 from duckgrove.pipelines.ledger import Ledger, Recipe
 from duckgrove.pipelines.outcome import Outcome, counted
 from duckgrove.pipelines.project import Project, require_project
+from duckgrove.pipelines.resources import limited
+from duckgrove.pipelines.swapping import waiting_build
 from duckgrove.pipelines.warehouse import FAILED_CHECKS_FILE, WAREHOUSE_FILE, Warehouse, build_lock
 
 
@@ -35,12 +37,18 @@ def build(
     started = time.perf_counter()
     folder.mkdir(parents=True, exist_ok=True)
     outcome = Outcome(folder / WAREHOUSE_FILE)
-    with _plain_errors(), build_lock(folder), closing(Warehouse(folder)) as warehouse:
-        warehouse.path.with_name(FAILED_CHECKS_FILE).unlink(missing_ok=True)
-        ledger = Ledger(warehouse, outcome, is_dry=False, is_full=full, on_progress=on_progress)
-        _Walk(Project(folder), ledger, drop_missing).run(select)
-        if warehouse.is_edited:
-            ledger.publish(select)
+    with _exclusively(folder):
+        if waiting := waiting_build(outcome.warehouse.resolve()):
+            with closing(Warehouse(folder)) as warehouse:
+                warehouse.swap_file(waiting)
+            outcome.warnings.append(f"The finished build in {waiting.name} is now in place.")
+        with closing(Warehouse(folder)) as warehouse:
+            ledger = Ledger(warehouse, outcome, is_dry=False, is_full=full, on_progress=on_progress)
+            project = Project(folder)
+            with limited(warehouse, project.build):
+                _Walk(project, ledger, drop_missing).run(select)
+            if warehouse.is_edited:
+                ledger.publish(select)
     outcome.seconds = time.perf_counter() - started
     return outcome
 
@@ -49,9 +57,11 @@ def status(folder: Path) -> Outcome:
     """Return what a build would do, and change nothing."""
     require_project(folder)
     outcome = Outcome(folder / WAREHOUSE_FILE)
-    with _plain_errors(), closing(Warehouse(folder)) as warehouse:
+    with explained_faults(outcome.warehouse), closing(Warehouse(folder)) as warehouse:
         ledger = Ledger(warehouse, outcome, is_dry=True, is_full=False, on_progress=print)
         _Walk(Project(folder), ledger, drop_missing=False).run(())
+        if waiting := waiting_build(warehouse.path):
+            outcome.warnings.append(f"The next build puts the finished {waiting.name} in place.")
     return outcome
 
 
@@ -59,20 +69,20 @@ def check(folder: Path) -> Outcome:
     """Load the files into a copy that is thrown away, and raise all their faults at once."""
     require_project(folder)
     outcome = Outcome(folder / WAREHOUSE_FILE)
-    with _plain_errors(), build_lock(folder), closing(Warehouse(folder)) as warehouse:
-        warehouse.path.with_name(FAILED_CHECKS_FILE).unlink(missing_ok=True)
+    with _exclusively(folder), closing(Warehouse(folder)) as warehouse:
         ledger = Ledger(warehouse, outcome, is_dry=False, is_full=False, on_progress=lambda _: None)
-        _Walk(Project(folder), ledger, drop_missing=False).check_inputs()
+        project = Project(folder)
+        with limited(warehouse, project.build):
+            _Walk(project, ledger, drop_missing=False).check_inputs()
     return outcome
 
 
 @contextmanager
-def _plain_errors() -> Iterator[None]:
-    """Report what DuckDB meets outside any step, such as a full disk, as a message."""
-    try:
+def _exclusively(folder: Path) -> Iterator[None]:
+    path = folder / WAREHOUSE_FILE
+    with explained_faults(path), build_lock(folder):
+        path.resolve().with_name(FAILED_CHECKS_FILE).unlink(missing_ok=True)
         yield
-    except duckdb.Error as error:
-        raise GroveError(plain_message(error)) from error
 
 
 class _Walk:
@@ -82,6 +92,7 @@ class _Walk:
         self._project = project
         self._ledger = ledger
         self._outcome = ledger.outcome
+        self._drop_missing = drop_missing
         self._choose_data()
         self._graph = Graph(project, ledger, drop_missing)
         # For each table visited, why it was left out; None if it is there.
@@ -94,11 +105,15 @@ class _Walk:
             tables = graph.select(select)
         else:
             # First, so that no step can read a table that a full rebuild would not have.
-            self._drop_all_but(graph.tables)
+            self._drop_all_but([*graph.tables, *self._past()])
             tables = [*graph.inputs.raw_tables, *graph.steps]
         for table in tables:
             self._visit(table, ())
+        for table, step in graph.kept.items():
+            if step.table in self._visited:
+                self._visit(table, ())
         self._run_ready_checks()
+        self._refuse_to_strand_views()
 
         if select and (behind := ledger.left_behind()):
             outcome.warnings.append(
@@ -155,6 +170,22 @@ class _Walk:
             outcome.removed.clear()
             outcome.warnings.append("Your files replace the generated sample.")
 
+    def _past(self) -> list[str]:
+        """Return the tables of versions. No build can make them again, so they outlive a step."""
+        ledger = self._ledger
+        return [r.table for r in ledger.records if "builds" in r.details and ledger.exists(r.table)]
+
+    def _refuse_to_strand_views(self) -> None:
+        outcome = self._outcome
+        if self._drop_missing or self._ledger.is_dry or outcome.is_generated:
+            return
+        for table in outcome.removed:
+            if table.startswith("raw.") and (readers := self._graph.readers_of(table)):
+                raise GroveError(
+                    f"The file behind {table} is gone, and your {readers[0]} reads it. Put the "
+                    "data back, or build with --drop-missing to give up the table."
+                )
+
     def _drop_all_but(self, tables: Sequence[str]) -> None:
         kept = {table.lower() for table in tables}
         for record in self._ledger.records:
@@ -174,9 +205,19 @@ class _Walk:
                 application = self._project.application_of[name]
                 lacks = self._graph.inputs.prepare(application)
                 self._visited[table] = lacks and f"it needs {application.name}"
+            elif table in self._graph.kept:
+                self._visit_history(table, path)
             else:
                 self._visit_step(self._graph.node(table), (*path, table))
         return self._visited[table]
+
+    def _visit_history(self, table: str, path: tuple[str, ...]) -> None:
+        step = self._graph.kept[table]
+        self._visited[table] = self._visit(step.table, path)
+        if self._visited[table] is None:
+            as_of = self._outcome.as_of.get(step.application or "")
+            most = self._project.build.history
+            self._ledger.ensure(history_recipe(table, step, as_of, most, self._ledger))
 
     def _visit_step(self, node: Node, path: tuple[str, ...]) -> None:
         step, ledger, skipped = node.step, self._ledger, node.skipped

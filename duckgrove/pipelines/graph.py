@@ -11,6 +11,7 @@ import jinja2
 from duckgrove.errors import GroveError, plain_message, unknown
 from duckgrove.pipelines.application import Application
 from duckgrove.pipelines.catalog import sql_name
+from duckgrove.pipelines.history import kept_steps
 from duckgrove.pipelines.inputs import Inputs
 from duckgrove.pipelines.ledger import Details, Ledger
 from duckgrove.pipelines.project import Project, read_text
@@ -36,6 +37,7 @@ class Graph:
 
     def __init__(self, project: Project, ledger: Ledger, drop_missing: bool) -> None:
         self.steps = find_steps(project)
+        self.kept = kept_steps(project, self.steps)
         self._project = project
         self._ledger = ledger
         self._finder = ReadFinder(ledger)
@@ -47,7 +49,7 @@ class Graph:
     def tables(self) -> list[str]:
         """Every table that this project can build."""
         sources = [f"sources.{name}" for name in self._project.application_of]
-        return [*self.steps, *self.inputs.raw_tables, *sources]
+        return [*self.steps, *self.inputs.raw_tables, *sources, *self.kept]
 
     def select(self, names: Sequence[str]) -> list[str]:
         """Return the tables that these applications' and tables' names stand for."""
@@ -87,7 +89,17 @@ class Graph:
             return Node(step, skipped=str(reason))
         reads = Reads() if step.is_packaged else self._finder.find(sql, self.tables)
         reads.tables = list(dict.fromkeys(tables + reads.tables))
+        past = [table for table in reads.tables if table.startswith("history.")]
+        if past and step.layer != "history":
+            raise GroveError(
+                f"{step.label} reads {past[0]}, so a fresh build could not repeat it. "
+                "Move it to sql/history/."
+            )
         return Node(step, sql, reads)
+
+    def readers_of(self, table: str) -> list[str]:
+        """Return the user's views and macros that name a table."""
+        return self._finder.readers_of(table)
 
     def _functions(self, tables: list[str]) -> dict[str, object]:
         """Return the functions that templates call. They note what is read in `tables`."""

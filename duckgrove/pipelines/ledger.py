@@ -5,6 +5,7 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,6 +17,7 @@ import duckgrove
 from duckgrove.errors import GroveError
 from duckgrove.pipelines import meta
 from duckgrove.pipelines.catalog import digest, list_relations, measure, sql_name
+from duckgrove.pipelines.faults import damaged
 from duckgrove.pipelines.outcome import Outcome
 from duckgrove.pipelines.warehouse import Warehouse
 
@@ -28,6 +30,7 @@ class Recipe:
 
     `changed` words a change of `definition`. A volatile recipe reads something that has no
     version, such as the clock. `make` creates the table, with a comment, and returns its details.
+    One that `accumulates` finds the table as the last build left it.
     """
 
     table: str
@@ -37,6 +40,7 @@ class Recipe:
     make: Callable[[duckdb.DuckDBPyConnection], Details]
     inputs: dict[str, str] = field(default_factory=dict)
     is_volatile: bool = False
+    accumulates: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,7 @@ class Ledger:
         self.outcome = outcome
         self.is_dry = is_dry
         self.build_id = 1
+        self.builds: list[meta.Build] = []
         self.has_real_data = False
         self.relations = list_relations(warehouse.connection)
         self._records: dict[str, Record] = {}
@@ -83,7 +88,14 @@ class Ledger:
         self._started = datetime.now(UTC).replace(tzinfo=None)
         self._may_be_edited = False
         if "meta.builds" in self.relations:
-            self._read()
+            try:
+                self._read()
+            except (duckdb.ProgrammingError, ValueError, TypeError, AttributeError) as error:
+                reason = str(error).splitlines()[0]
+                raise GroveError(
+                    f"The record of builds in `meta` cannot be read: {reason}\n"
+                    f"{damaged(warehouse.path)}"
+                ) from None
 
     @property
     def records(self) -> list[Record]:
@@ -177,8 +189,11 @@ class Ledger:
     def publish(self, selection: Sequence[str]) -> None:
         """Write `meta` and swap the copy in."""
         connection = self.warehouse.edit()
-        if "meta.builds" not in self.relations:
-            meta.create_meta(connection)
+        for table in meta.TABLES:
+            if table not in self.relations:
+                meta.create(connection, table)
+            elif not self.builds and self.relations[table].comment is None:
+                raise GroveError(f"The build keeps its own record in {table}. Rename yours.")
         finished = datetime.now(UTC)
         self.log(
             "builds",
@@ -207,9 +222,17 @@ class Ledger:
         started = time.perf_counter()
         schema = recipe.table.partition(".")[0]
         connection.execute(f"create schema if not exists {schema}")
-        connection.execute(f"drop table if exists {sql_name(recipe.table)}")
-        details = recipe.make(connection)
+        if not recipe.accumulates:
+            connection.execute(f"drop table if exists {sql_name(recipe.table)}")
+        with self.warehouse.holding_temporary_files() if schema == "raw" else nullcontext():
+            details = recipe.make(connection)
         rows, contents = measure(connection, recipe.table)
+        before = self.record(recipe.table)
+        if schema == "raw" and before and 0 < rows < before.rows / 2:
+            self.outcome.warnings.append(
+                f"{recipe.table} shrank from {before.rows:,} rows to {rows:,}. If a file is "
+                "missing or cut short, rollback restores the previous build."
+            )
         self._records[recipe.table.lower()] = Record(
             recipe.table,
             self.build_id,
@@ -232,10 +255,9 @@ class Ledger:
                 f"{self.warehouse.path} was built by a newer duckgrove (format {found}; this one "
                 f"reads up to {meta.FORMAT_VERSION}). Upgrade duckgrove."
             )
-        for build_id, finished, is_generated in connection.execute(
-            "select build_id, finished_at, is_generated from meta.builds "
-            "order by build_id desc limit 1"
-        ).fetchall():
+        builds = f"select {', '.join(meta.Build._fields)} from meta.builds order by build_id"
+        self.builds = [meta.Build(*row) for row in connection.execute(builds).fetchall()]
+        for build_id, finished, is_generated in self.builds[-1:]:
             self.build_id = build_id + 1
             self.has_real_data = not is_generated
             self.outcome.last_built = finished.replace(tzinfo=UTC)

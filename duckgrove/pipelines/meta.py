@@ -1,6 +1,8 @@
 """The `meta` schema: the record of each build."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
@@ -75,15 +77,23 @@ _TABLES: dict[str, tuple[str, *tuple[tuple[str, str, str], ...]]] = {
         ("reason", "varchar", "Why it was made again."),
     ),
 }
+TABLES = tuple(f"meta.{name}" for name in _TABLES)
 
 
-def create_meta(connection: DuckDBPyConnection) -> None:
-    """Create the schema's tables, empty."""
-    connection.execute("create schema if not exists meta")
-    for name, (comment, *columns) in _TABLES.items():
-        definitions = ", ".join(f'"{column}" {kind}' for column, kind, _ in columns)
-        connection.execute(f"create table meta.{name} ({definitions})")
-        set_comments(connection, f"meta.{name}", comment, {c: text for c, _, text in columns})
+class Build(NamedTuple):
+    """The columns of meta.builds that tell one build from another."""
+
+    build_id: int
+    finished_at: datetime
+    is_generated: bool
+
+
+def create(connection: DuckDBPyConnection, table: str) -> None:
+    """Create one of `TABLES`, empty."""
+    comment, *columns = _TABLES[table.removeprefix("meta.")]
+    definitions = ", ".join(f'"{column}" {kind}' for column, kind, _ in columns)
+    connection.execute(f"create schema if not exists meta; create table {table} ({definitions})")
+    set_comments(connection, table, comment, {name: text for name, _, text in columns})
 
 
 def append(connection: DuckDBPyConnection, table: str, rows: Iterable[Sequence[object]]) -> None:

@@ -15,11 +15,12 @@ from duckgrove.pipelines.application import ApplicationSettings
 from duckgrove.pipelines.applications import all_applications
 from duckgrove.pipelines.headers import USUAL_HEADERS
 from duckgrove.pipelines.problems import Problems
+from duckgrove.pipelines.settings import BuildSettings
 from duckgrove.udf.reader import is_data_file, table_name
 from duckgrove.udf.reader.options import ReadOptions
 
 SETTINGS_FILE = "duckgrove.toml"
-_GENERAL_TABLES = ("files", "headers", "sources")
+_GENERAL_TABLES = ("build", "files", "headers", "sources")
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
@@ -143,6 +144,9 @@ class Project:
             self.settings[name] = application.settings()
             with self.problems.gather():
                 self.settings[name] = _validate(application.settings, name, document.get(name, {}))
+        self.build = BuildSettings()
+        with self.problems.gather():
+            self.build = _validate(BuildSettings, "build", document.get("build", {}))
         self.mappings: dict[str, SourceMapping] = {}
         sources = self._tables(
             "sources.", document.get("sources", {}), "source", self.application_of
@@ -187,6 +191,7 @@ class Project:
         for name, table in tables.items():
             if not isinstance(table, dict):
                 example = f"[{prefix}{next(iter(known), 'name')}]"
+                example = "[build]" if name in BuildSettings.model_fields else example
                 self.problems.add(
                     f"{SETTINGS_FILE}: '{prefix}{name}' must go under a heading, such as {example}."
                 )

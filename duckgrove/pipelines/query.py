@@ -9,6 +9,7 @@ from typing import Any, TextIO
 import duckdb
 
 from duckgrove.errors import GroveError, plain_message
+from duckgrove.pipelines.faults import explained_faults
 from duckgrove.pipelines.interrupts import run_interruptibly
 from duckgrove.pipelines.project import require_project
 from duckgrove.pipelines.warehouse import FAILED_CHECKS_FILE, WAREHOUSE_FILE, open_database
@@ -29,7 +30,7 @@ def run_query(
     if write:
         require_project(folder)
     is_unbuilt = not write and not path.exists()
-    with ExitStack() as stack:
+    with explained_faults(path), ExitStack() as stack:
         if is_unbuilt:
             # Queries over files need no warehouse. An empty file, unlike memory, can be read-only.
             path = Path(stack.enter_context(tempfile.TemporaryDirectory())) / WAREHOUSE_FILE

@@ -52,6 +52,10 @@ class ReadFinder:
                     texts += [entry.definition] if entry.definition else []
         return reads
 
+    def readers_of(self, table: str) -> list[str]:
+        """Return the user's views and macros that name a table."""
+        return [e.name for e in self._own_objects if e.definition and _names(e.definition, table)]
+
     @cached_property
     def _own_objects(self) -> list[CatalogEntry]:
         ledger = self._ledger

@@ -12,6 +12,7 @@ from duckgrove.pipelines.application import Application
 from duckgrove.pipelines.applications import all_applications
 from duckgrove.pipelines.headers import USUAL_HEADERS
 from duckgrove.pipelines.project import SETTINGS_FILE
+from duckgrove.pipelines.settings import BuildSettings
 from duckgrove.udf.reader.options import ReadOptions
 
 _MAPPING_HELP = """\
@@ -54,6 +55,7 @@ def start_project(folder: Path) -> list[tuple[Path, bool]]:
 
 def _settings(applications: list[Application]) -> str:
     lines = ["# Each setting shows its default. To change one, remove the # before its name."]
+    lines += ["", "[build]", *_commented(BuildSettings)]
     for application in applications:
         lines += ["", f"[{application.name}]", *_commented(application.settings)]
     lines += ["", "[headers]", "", "# Other headers that stand for a column, in any source."]

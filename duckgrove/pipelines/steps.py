@@ -8,7 +8,7 @@ from pathlib import Path
 from duckgrove.errors import GroveError
 from duckgrove.pipelines.project import Project
 
-LAYERS = ("staging", "marts", "models", "results", "checks")
+LAYERS = ("staging", "marts", "models", "results", "history", "checks")
 MACROS_FILE = "macros.sql"
 PACKAGED_SQL = Path(__file__).parent.parent / "sql"
 

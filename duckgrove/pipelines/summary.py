@@ -2,7 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from datetime import UTC
 
+from duckgrove.pipelines.meta import Build
 from duckgrove.pipelines.outcome import Outcome, counted
 
 Line = tuple[str, str]
@@ -77,6 +79,13 @@ def check_summary(outcome: Outcome) -> Iterator[Line]:
         if table.startswith("raw."):
             yield f"  {table}: {counted(rows, 'row')}", ""
     yield from _findings(outcome)
+
+
+def rollback_summary(restored: Build) -> Iterator[Line]:
+    """Say which build is back."""
+    when = restored.finished_at.replace(tzinfo=UTC).astimezone()
+    yield f"Restored build {restored.build_id}, of {when:%Y-%m-%d at %H:%M}.", "bold green"
+    yield "Your files and settings are unchanged, and the next build starts from them.", ""
 
 
 def suggest_query(sql_command: str, table: str) -> str:

@@ -10,6 +10,15 @@ from pathlib import Path
 import duckdb
 
 from duckgrove.errors import GroveError
+from duckgrove.pipelines.swapping import (
+    COPY,
+    OLD,
+    SCRATCH_PREFIX,
+    clear_scratch,
+    log_of,
+    swap_in,
+    waiting_build,
+)
 from duckgrove.udf.connection import register
 from duckgrove.udf.quoting import literal
 
@@ -17,8 +26,6 @@ WAREHOUSE_FILE = "warehouse.duckdb"
 FAILED_CHECKS_FILE = "failed_checks.duckdb"
 # No 1.x driver opens the default format of DuckDB 2.0, and BI drivers lag.
 _STORAGE = "v1.0.0"
-_SCRATCH_PREFIX = ".build-"
-_SET_ASIDE = "old.wal"
 
 
 class Warehouse:
@@ -27,13 +34,14 @@ class Warehouse:
     Holding the file keeps writers out, whose work the swap would lose. Readers come and go.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, name: str = WAREHOUSE_FILE) -> None:
         self.folder = folder
-        self.path = (folder / WAREHOUSE_FILE).resolve()
+        self.path = (folder / name).resolve()
         self.existed = self.path.exists()
         self.is_edited = False
         self._held = ExitStack()
         self._scratch: Path | None = None
+        self._settings = ""
         self.connection = self._held.enter_context(
             open_database(self.path if self.existed else None, read_only=True)
         )
@@ -42,45 +50,51 @@ class Warehouse:
     def scratch(self) -> Path:
         """A private folder beside the warehouse, which lasts as long as the build."""
         if self._scratch is None:
-            self._scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH_PREFIX, dir=self.path.parent))
+            self._scratch = Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX, dir=self.path.parent))
         return self._scratch
 
     def is_untouched_since(self, second: int) -> bool:
         """Whether the file is just as `swap` left it at that time."""
-        return self.path.stat().st_mtime_ns == second * 10**9 and not _wal(self.path).exists()
+        return self.path.stat().st_mtime_ns == second * 10**9 and not log_of(self.path).exists()
 
     def edit(self) -> duckdb.DuckDBPyConnection:
         """Return a connection, with the functions, to the copy. The first call makes the copy."""
         if not self.is_edited:
-            copy = self.scratch / WAREHOUSE_FILE
+            copy = self.scratch / COPY
             if self.existed:
                 self._copy_to(copy)
             self.connection = register(open_database(copy, read_only=False))
             self.connection.execute(f"set file_search_path = {literal(str(self.folder))}")
+            self.connection.execute(self._settings)
             self.is_edited = True
         return self.connection
 
-    def swap(self, second: int) -> None:
+    @contextmanager
+    def holding_temporary_files(self) -> Iterator[None]:
+        """Have `tempfile` use the scratch folder, which the next build clears if this is killed."""
+        usual, tempfile.tempdir = tempfile.tempdir, str(self.scratch)
+        try:
+            yield
+        finally:
+            tempfile.tempdir = usual
+
+    def limit(self, settings: str) -> None:
+        """Run these `set` statements now, and on the copy."""
+        self._settings = settings
+        self.connection.execute(settings)
+
+    def swap(self, second: int | None = None) -> None:
         """Put the copy in the warehouse's place, with `second` as its modification time."""
-        copy = self.scratch / WAREHOUSE_FILE
         self.connection.execute("checkpoint warehouse")
         self.connection.close()
-        os.utime(copy, (second, second))
-        if self.existed:
-            self.share_like_warehouse(copy)
-        elif self.path.exists():
-            raise GroveError(f"Another program made {self.path} during the build. Build again.")
-        if os.name == "nt":  # Windows does not replace a file that is open.
-            self._held.close()
-        # DuckDB would replay the old log into the new file. `close` puts it back on failure.
-        with suppress(FileNotFoundError):
-            _wal(self.path).replace(self.scratch / _SET_ASIDE)
-        try:
-            copy.replace(self.path)
-        except PermissionError:
-            raise GroveError(
-                f"Cannot replace {self.path}. Close the programs that have it open and build again."
-            ) from None
+        if second is not None:
+            os.utime(self.scratch / COPY, (second, second))
+        self._replace()
+
+    def swap_file(self, finished: Path) -> None:
+        """Put an earlier build's finished copy in the warehouse's place."""
+        finished.replace(self.scratch / COPY)
+        self._replace()
 
     def share_like_warehouse(self, path: Path) -> None:
         """Give a file the warehouse's permissions, and its group and owner where allowed."""
@@ -93,10 +107,24 @@ class Warehouse:
 
     def close(self) -> None:
         """Let go of the warehouse, and discard the copy unless it was swapped in."""
-        self.connection.close()
-        if self._scratch is not None:
-            _discard(self._scratch, self.path)
-        self._held.close()
+        with self._held:
+            self.connection.close()
+            if self._scratch is not None:
+                clear_scratch(self._scratch, self.path)
+
+    def _replace(self) -> None:
+        if self.existed:
+            self.share_like_warehouse(self.scratch / COPY)
+            try:
+                (self.scratch / OLD).hardlink_to(self.path)
+            except OSError:  # FAT and some network drives have no links.
+                self._copy_file(self.scratch / OLD)
+                self.share_like_warehouse(self.scratch / OLD)
+        elif self.path.exists():
+            raise GroveError(f"Another program made {self.path} during the build. Build again.")
+        if os.name == "nt":  # Windows does not replace a file that is open.
+            self._held.close()
+        swap_in(self.scratch, self.path)
 
     def _copy_to(self, copy: Path) -> None:
         (tags,) = self.connection.execute(
@@ -106,12 +134,15 @@ class Warehouse:
             attach(self.connection, copy, "converted", read_only=False)
             self.connection.execute("copy from database warehouse to converted; detach converted")
             return
+        self._copy_file(copy)
+        if log_of(self.path).exists():
+            shutil.copyfile(log_of(self.path), log_of(copy))
+
+    def _copy_file(self, copy: Path) -> None:
         # Closing any handle on a file drops this process's lock on it, so this one stays open.
         original = self._held.enter_context(self.path.open("rb"))
         with copy.open("wb") as target:
             shutil.copyfileobj(original, target, 1 << 22)
-        if _wal(self.path).exists():
-            shutil.copyfile(_wal(self.path), _wal(copy))
 
 
 @contextmanager
@@ -125,9 +156,13 @@ def build_lock(folder: Path) -> Iterator[None]:
             stack.enter_context(filelock.FileLock(path.with_name(".build.lock"), timeout=0))
         except filelock.Timeout:
             raise GroveError(f"Another build of {folder} is running. Wait for it to end.") from None
-        for leftover in path.parent.glob(f"{_SCRATCH_PREFIX}*"):
+        for leftover in path.parent.glob(f"{SCRATCH_PREFIX}*"):
             if leftover.is_dir():
-                _discard(leftover, path)
+                clear_scratch(leftover, path)
+        if path.exists() and log_of(path).exists() and not waiting_build(path):
+            # With its log written in, the warehouse is one file, which one rename replaces.
+            with suppress(GroveError), open_database(path, read_only=False) as connection:
+                connection.execute("checkpoint warehouse")
         yield
 
 
@@ -165,14 +200,3 @@ def attach(connection: duckdb.DuckDBPyConnection, path: Path, name: str, read_on
             else "has it open, and a writer needs it alone. Close it there, or let the build end"
         )
         raise GroveError(f"Cannot open {path}: another program {advice}.\n{error}") from None
-
-
-def _wal(path: Path) -> Path:
-    return path.with_name(f"{path.name}.wal")
-
-
-def _discard(scratch: Path, warehouse: Path) -> None:
-    never_swapped = (scratch / WAREHOUSE_FILE).exists()
-    if never_swapped and (scratch / _SET_ASIDE).exists() and not _wal(warehouse).exists():
-        (scratch / _SET_ASIDE).replace(_wal(warehouse))
-    shutil.rmtree(scratch, ignore_errors=True)

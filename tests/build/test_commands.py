@@ -91,7 +91,7 @@ def test_ctrl_c_stops_a_file_loading_and_leaves_nothing_behind(build_project, tm
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        while process.poll() is None and not any(scratch.glob("*/*.csv")):
+        while process.poll() is None and not any(build_project.folder.glob(".build-*/*/*")):
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)
         assert process.communicate()[1].split() == ["Building", "raw.long", "Aborted!"]

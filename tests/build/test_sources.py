@@ -94,3 +94,32 @@ def test_the_sample_is_labelled_and_never_mixes_with_or_replaces_real_data(shop)
     assert db.sql(origin).fetchall() == [(False,)]
     with pytest.raises(GroveError, match="built from real"):
         shop({"raw/other.csv": None})
+
+
+@pytest.mark.parametrize("select", [None, "shop"])
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"raw/till.csv": ""},
+        {"raw/till.csv": None, "raw/till/notes.pdf": "x"},
+        {"raw/staff.csv": None},
+        {"raw/staff.csv": "heads\n"},
+        {TOML: "[sources.till]\nquery = 'from raw.till where false'"},
+    ],
+)
+def test_no_way_of_losing_a_source_wipes_its_tables(shop, files, select):
+    shop({"raw/staff.csv": "heads\n2\n"})
+    with pytest.raises(GroveError):
+        shop(files, select)
+    assert shop.connect().sql("select total, heads from marts.total, sources.staff").fetchall() == [
+        (30, 2)
+    ]
+
+
+def test_a_file_that_a_view_reads_is_not_given_up_and_a_shrunken_one_is_pointed_out(shop):
+    shop({"raw/notes.csv": "x\n1\n2\n3\n"})
+    shop.connect(read_only=False).execute("create view mine as from raw.notes")
+    with pytest.raises(GroveError, match=r"your main\.mine reads it"):
+        shop({"raw/notes.csv": None})
+    shop({"raw/notes.csv": "x\n1\n"})
+    assert "shrank from 3 rows to 1" in " ".join(shop.outcome.warnings)

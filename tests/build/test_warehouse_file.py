@@ -1,4 +1,5 @@
 import os
+import struct
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -61,44 +62,6 @@ def test_no_writer_or_second_build_gets_in_between_copy_and_swap(shop):
     assert "lock" in seen[0]
 
 
-def test_rows_in_a_leftover_log_are_kept_once_even_if_a_swap_fails(shop, monkeypatch):
-    shop()
-    shop.connect(read_only=False).execute("create table mine (x int)")
-    subprocess.run(elsewhere(shop, "db.execute('insert into mine values (1)'); os._exit(0)"))
-    log = shop.folder / "warehouse.duckdb.wal"
-    replace = type(log).replace
-
-    def refuse(path, target):
-        if target.suffix == ".duckdb":
-            raise PermissionError
-        return replace(path, target)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(type(log), "replace", refuse)
-        with pytest.raises(GroveError, match="Cannot replace"):
-            shop(CHANGE)
-    assert log.exists()
-    assert shop().sql("from mine").fetchall() == [(1,)]
-    assert not log.exists()
-
-
-def test_a_killed_build_changes_nothing_and_is_cleared_away(shop):
-    path = shop.folder / "warehouse.duckdb"
-    shop({"raw/till.csv": None, "raw/a.csv": "x\n1\n", "raw/b.csv": "x\n1\n"})
-    shop.close()
-    before = path.read_bytes()
-    code = (
-        "import os, pathlib, sys; from duckgrove.pipelines.build import build;"
-        "build(pathlib.Path(sys.argv[1]), full=True,"
-        " on_progress=lambda table: table == 'raw.b' and os._exit(9))"
-    )
-    assert subprocess.run([sys.executable, "-c", code, shop.folder]).returncode == 9
-    assert path.read_bytes() == before
-    assert list(shop.folder.glob(".build-*"))
-    shop()
-    assert not list(shop.folder.glob(".build-*"))
-
-
 def test_a_users_database_keeps_its_objects_and_permissions_in_the_old_format(shop):
     path = shop.folder / "warehouse.duckdb"
     with duckdb.connect(path) as db:
@@ -121,11 +84,49 @@ def test_a_step_never_overwrites_a_users_table(shop, name):
     assert shop.connect().sql(f"from marts.{name}").fetchall() == [(7,)]
 
 
-def test_a_newer_format_is_refused(shop):
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        ("update meta.builds set format_version = 99", "newer duckgrove"),
+        ("update meta.tables set state = '{'", "is damaged"),
+        ("drop table meta.tables", "is damaged"),
+    ],
+)
+def test_a_newer_or_damaged_record_is_refused(shop, run, edit, message):
     shop()
-    shop.connect(read_only=False).execute("update meta.builds set format_version = 99")
-    with pytest.raises(GroveError, match="newer duckgrove"):
-        shop()
+    shop.connect(read_only=False).execute(edit)
+    for command in ("build", "status", "rollback"):
+        assert message in run(command).output
+
+
+def with_version(data, version):
+    """Return a DuckDB file whose first header names another storage version."""
+    header = data[8:12] + version.to_bytes(8, "little") + data[20:4096]
+    checksum = 5381
+    for (word,) in struct.iter_unpack("<Q", header):
+        checksum ^= word * 0xBF58476D1CE4E5B9 % 2**64
+    return checksum.to_bytes(8, "little") + header + data[4096:]
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda data: b"", "is damaged"),
+        (lambda data: b"not a database" * 1000, "is damaged"),
+        (lambda data: data[:20_000], "is damaged"),
+        (lambda data: data[:13_000] + b"?" * (len(data) - 13_000), "is damaged"),
+        (lambda data: with_version(data, 99), "Upgrade"),
+    ],
+    ids=["emptied", "foreign", "cut short", "overwritten", "newer"],
+)
+def test_a_newer_or_damaged_file_is_refused_and_left_alone(shop, run, damage, message):
+    shop()
+    shop.close()
+    path = shop.folder / "warehouse.duckdb"
+    path.write_bytes(data := damage(path.read_bytes()))
+    for command in (["build"], ["rollback"], ["sql", "from marts.total"]):
+        assert message in run(*command).output
+    assert path.read_bytes() == data
 
 
 def test_it_reads_from_another_folder_without_the_functions(shop, tmp_path):

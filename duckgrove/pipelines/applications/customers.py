@@ -129,6 +129,7 @@ APPLICATION = Application(
     ),
     settings=CustomerSettings,
     last_activity="select max(ordered_on) from {{ source('orders') }}",
+    history=("results.customer_classes", "results.product_demand"),
     next_steps=(
         "results.customer_rules",
         "results.customer_classes",

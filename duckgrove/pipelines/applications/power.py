@@ -120,6 +120,7 @@ APPLICATION = Application(
             (select max(paid_on) from {{ source('power_payments') }})
         )
     """,
+    history=("results.power_classes",),
     next_steps=(
         "results.power_model_status",
         "results.power_rules",

@@ -176,6 +176,7 @@ APPLICATION = Application(
     ),
     settings=RevenueSettings,
     last_activity="select max(paid_at)::date from {{ source('sales') }} where amount <> 0",
+    history=("results.revenue_forecast",),
     next_steps=(
         "results.revenue_forecast",
         "results.revenue_outlets",
