@@ -1,7 +1,7 @@
 """Forecasts by general regressors, and by the same weekday a week ago."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from duckgrove.udf.learners.search import Part, SearchOptions, search_forest
 # Learns from a matrix and a target, and answers for a second matrix.
 Regressor: TypeAlias = Callable[[Array, Floats, Array], Floats]
 
+# A day recurs among the rows, so leaving one out would favour any lighter penalty.
+PENALTIES = np.logspace(1.5, 4, 6)
 _MOST_EXAMPLES, _MOST_REPEATS = 1_500, 3
 _TREES = {"min_samples_leaf": 3, "max_samples": 400}
 
@@ -50,16 +52,23 @@ def same_weekday(outlook: Outlook, coverage: float) -> Forecast:
 
 
 def ridge(matrix: Array, target: Floats, asked: Array) -> Floats:
-    from sklearn.linear_model import RidgeCV
-
-    # A day recurs among the rows, so leaving one out would favour too light a penalty.
-    return _standardised(RidgeCV(np.logspace(1.5, 4, 6)), matrix, target, asked)
+    """Leave-one-out error chooses the penalty. The library's checks take longer than this fit."""
+    known, asked = _standardised(matrix, asked)
+    strengths, axes = np.linalg.eigh(known.T @ known)
+    turned, centred = known @ axes, target - target.mean()
+    shrinking = 1 / (strengths[:, None] + PENALTIES)
+    weights = (centred @ turned)[:, None] * shrinking
+    leverage = turned**2 @ shrinking + 1 / len(target)
+    left_out = (centred[:, None] - turned @ weights) / (1 - leverage)
+    return target.mean() + asked @ axes @ weights[:, np.square(left_out).sum(axis=0).argmin()]
 
 
 def svm(matrix: Array, target: Floats, asked: Array) -> Floats:
     from sklearn.svm import SVR
 
-    return _standardised(SVR(epsilon=0.2, gamma=0.3 / matrix.shape[1]), matrix, target, asked)
+    known, asked = _standardised(matrix, asked)
+    machine, scale = SVR(epsilon=0.2, gamma=0.3 / matrix.shape[1]), target.std() or 1.0
+    return scale * machine.fit(known, target / scale).predict(asked)
 
 
 def xgboost(matrix: Array, target: Floats, asked: Array) -> Floats:
@@ -106,11 +115,9 @@ def _held_rows(outlook: Outlook) -> int:
     return min(CHECKED_ROWS, outlook.past // 4)
 
 
-def _standardised(model: Any, matrix: Array, target: Floats, asked: Array) -> Floats:
+def _standardised(matrix: Array, asked: Array) -> tuple[Floats, Floats]:
     centre, spread = matrix.mean(axis=0, dtype=float), matrix.std(axis=0, dtype=float)
     # A rare flag would otherwise lie so far out that no other row resembles it.
     spread = np.maximum(spread, np.ptp(matrix, axis=0) / 6)
     spread[spread < 1e-9] = np.inf
-    scale = target.std() or 1.0
-    model.fit((matrix - centre) / spread, target / scale)
-    return scale * model.predict(((asked - centre) / spread).clip(-8, 8))
+    return (matrix - centre) / spread, ((asked - centre) / spread).clip(-8, 8)
