@@ -10,8 +10,8 @@ from duckgrove.udf.arrays import Flags, Floats, Ints
 from duckgrove.udf.ftrl.state import State, first_slots, weights
 from duckgrove.udf.ftrl.training import OnlineTrainer
 from duckgrove.udf.learners.encoding import COLUMN, IS_MISSING, VALUE
-from duckgrove.udf.learners.learner import _softmax
-from duckgrove.udf.learners.ridge import _sum, _term
+from duckgrove.udf.learners.learner import softmax
+from duckgrove.udf.learners.ridge import sum_sql, term_sql
 from duckgrove.udf.models.algorithm import UNSEEN, Algorithm, Scorer, Scores, TrainingOptions
 from duckgrove.udf.models.model import Model
 from duckgrove.udf.quoting import literal
@@ -84,7 +84,7 @@ class Ftrl(Algorithm):
                 amount = np.where(is_amount, value - centers[slot], 1)
                 logits += (slopes[slot] * amount[:, None]).clip(-_LARGEST_EFFECT, _LARGEST_EFFECT)
             logits[np.arange(logits.shape[1]) >= class_counts[which, None]] = -np.inf
-            chances = _softmax(-np.logaddexp(0, -logits), class_counts[which])
+            chances = softmax(-np.logaddexp(0, -logits), class_counts[which])
             return Scores(chances, logits.argmax(axis=1), np.zeros(len(which), np.int64))
 
         return score
@@ -128,8 +128,8 @@ def _logit(model: Model, line: _Line, label: int) -> str:
         columns["center"], columns["scale"] = line.center[slots], line.scale[slots]
         own = line.weights[slots, label]
         if own.any():
-            terms.append(_term(feature, columns[own != 0], own[own != 0]))
-    return _sum(terms)
+            terms.append(term_sql(feature, columns[own != 0], own[own != 0]))
+    return sum_sql(terms)
 
 
 ALGORITHM = Ftrl()

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from duckgrove.errors import GroveError
 from duckgrove.udf.arrays import Floats, Ints
-from duckgrove.udf.models.features import _ID_NAME
+from duckgrove.udf.models.features import ID_NAME
 from duckgrove.udf.models.model import Feature
 from duckgrove.udf.models.ordering import canonical_order
 from duckgrove.udf.models.training import MAX_AMOUNT
@@ -82,5 +82,5 @@ def learning_order(content: Floats, times: Floats) -> Ints:
 
 
 def _is_amount(name: str, kind: pa.DataType) -> bool:
-    is_id = pa.types.is_integer(kind) and _ID_NAME.search(name)
+    is_id = pa.types.is_integer(kind) and ID_NAME.search(name)
     return is_moment(kind) or (is_number(kind) and not is_id)

@@ -105,7 +105,7 @@ class Learner(Algorithm):
                 values[:, 0] = np.minimum(values[:, 0] * scale + center, highest)
                 values[is_log > 0] = from_log(values[is_log > 0])
             elif not self.is_averaging:
-                values = _softmax(values, outputs[which])
+                values = softmax(values, outputs[which])
             return Scores(values, values.argmax(axis=1), np.zeros(len(which), np.int64))
 
         return score
@@ -136,7 +136,7 @@ class Learner(Algorithm):
 
         def run(matrix: Floats) -> Floats:
             values = predict(matrix, which, outputs)
-            return _softmax(values, which + outputs) if encoded.classes else values
+            return softmax(values, which + outputs) if encoded.classes else values
 
         before, weights = run(sample), np.zeros(len(encoded.features))
         for feature in range(len(weights)):
@@ -164,7 +164,7 @@ def from_log(values: Floats) -> Floats:
     return np.expm1(np.minimum(values, _MOST_LOG))
 
 
-def _softmax(logits: Floats, class_counts: Ints) -> Floats:
+def softmax(logits: Floats, class_counts: Ints) -> Floats:
     logits = np.where(np.arange(logits.shape[1]) < class_counts[:, None], logits, -np.inf)
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     # Summed in order, so that padding for another group's classes changes no digit.

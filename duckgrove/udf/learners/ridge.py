@@ -38,8 +38,8 @@ class Ridge(Layers):
         for place, feature in enumerate(model.features):
             own = (columns["feature"] == place) & (columns["level"] != ZERO)
             if own.any():
-                terms.append(_term(feature, columns[own], weights[1:][own] * scale))
-        total = _sum(terms)
+                terms.append(term_sql(feature, columns[own], weights[1:][own] * scale))
+        total = sum_sql(terms)
         return f"(exp(least({total}, {literal(highest)})) - 1)" if is_log else total
 
 
@@ -55,7 +55,7 @@ def fit_ridge(examples: Examples, options: RidgeOptions) -> Any:
     return linear_model.Ridge(alpha).fit(examples.inputs, examples.target)
 
 
-def _term(feature: Feature, columns: Array, weights: Array) -> str:
+def term_sql(feature: Feature, columns: Array, weights: Array) -> str:
     name = identifier(feature.name)
     weight_of = dict(zip(columns["level"].tolist(), map(literal, weights.tolist()), strict=True))
     if_missing = weight_of.pop(IS_MISSING, "0")
@@ -80,11 +80,11 @@ def _term(feature: Feature, columns: Array, weights: Array) -> str:
     return f"case when isfinite({number}) then {effect} else {if_missing} end"
 
 
-def _sum(terms: list[str]) -> str:
+def sum_sql(terms: list[str]) -> str:
     """Add in halves, since an expression may nest only so deep."""
     if len(terms) <= 50:
         return f"({' + '.join(terms)})"
-    return f"({_sum(terms[: len(terms) // 2])} + {_sum(terms[len(terms) // 2 :])})"
+    return f"({sum_sql(terms[: len(terms) // 2])} + {sum_sql(terms[len(terms) // 2 :])})"
 
 
 ALGORITHM = Ridge()

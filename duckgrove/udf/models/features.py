@@ -12,7 +12,7 @@ from duckgrove.udf.models.recoding import recode_by_use
 from duckgrove.udf.parallel import side_by_side
 from duckgrove.udf.rows import Rows, is_enum, is_moment, is_number
 
-_ID_NAME = re.compile(
+ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|key|no|number|row|rowid|rownum|index))$"
     r"|[a-z](Id|ID|No)$|^(?i:id_)|(编号|序号|卡号|单号|户号|学号|工号|编码)$"
 )
@@ -37,7 +37,7 @@ class FeatureTable:
         pa.default_memory_pool().release_unused()
         sizes = (len(f.values) * (f.kind == "category") for f in self._features)
         self._first_code = np.cumsum([0, *sizes])
-        self._is_named_id = [bool(_ID_NAME.search(f.name)) for f in self._features]
+        self._is_named_id = [bool(ID_NAME.search(f.name)) for f in self._features]
 
     def select(self, rows: Ints) -> tuple[Floats, tuple[Feature, ...], list[str]]:
         """Return these rows' inputs and features, as if alone, and the ids that were left out."""
