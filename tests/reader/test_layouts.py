@@ -8,7 +8,9 @@ import duckdb
 import pytest
 
 from duckgrove.errors import GroveError
-from duckgrove.udf.reader import files, is_data_file, load_table, parts, table_name
+from duckgrove.udf.reader import files, is_data_file, load_table, parts, plain, table_name
+from duckgrove.udf.reader.layout import Layout, Row
+from duckgrove.udf.reader.traits import TEXT, Trait
 
 HEADER, BODY = "day,item,amount\n", "2024-03-01,tea,1.5\n2024-03-02,#5,2\n"
 CLEAN = HEADER + BODY
@@ -46,6 +48,8 @@ def zipped(**members):
         (HEADER + ",,EUR\n" + BODY, [(2, "a row of units")]),
         (CLEAN + "合计,,3.5\n", [(4, "a totals row")]),
         (CLEAN + "Total:,3.5\n\nBy Li\n", [(4, "a totals row"), (6, "a note below the table")]),
+        (CLEAN + "Total,,3.5\nAverage,,1.75\n", [(4, "a totals row"), (5, "a summary row")]),
+        (CLEAN + "\nMax,,2\n", [(5, "a summary row")]),
         (CLEAN + ",,3.5\n", [(4, "a totals row")]),
         (CLEAN.replace("1.5\n", "1.5\n,小计,1.5\n"), [(3, "a totals row")]),
         (CLEAN.replace("1.5\n", "1.5\n" + HEADER), [(3, "the header again")]),
@@ -100,6 +104,23 @@ def test_named_subtotals_are_known_by_their_sums(read, day):
         text += "".join(f"{area},{day}{amount}\n" for amount in amounts)
         text += f"{area} Total,{day[-1:]}{sum(amounts)}\n"
     assert [row[-1] for row in read(text).rows] == [1, 2, 4, 8, 16, 32]
+
+
+@pytest.mark.usefixtures("either_size")
+@pytest.mark.parametrize(
+    ("footer", "rows"),
+    [
+        ("Average,x,3", 4),
+        ("Average,,3", 3),
+        ("Total,,9\nAverage,,3\nMax,,6", 3),
+        ("Average,,3\nTotal,,9", 3),
+        ("Average,,4", 4),
+        ("Max,,6", 4),
+        ("合计,3笔,9", 3),
+    ],
+)
+def test_a_footer_among_names_is_known_by_its_figures(read, footer, rows):
+    assert len(read(f"name,note,n\nAnn,,1\nBo,,2\nCy,x,6\n{footer}\n").rows) == rows
 
 
 def test_a_company_named_total_is_data(read):
@@ -178,8 +199,10 @@ def test_archives_and_odd_names(read):
         ("PAR1", "a.parquet", "cannot be read"),
         ("a," * 5001 + "\n", "a.csv", "the limit is 5,000"),
         ("a,b\n1," + "x" * 1_000_001, "a.csv", "longer than"),
+        ("a,b\n1," + "x" * 8_000_001, "a.csv", "a line longer than"),
+        ("<<<<<<< HEAD\n" + CLEAN + "=======\n", "a.csv", "line 1.*Git merge"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_an_unreadable_file_is_refused_by_name(read, content, name, cause):
     with pytest.raises(GroveError, match=f"{name}.*{cause}"):
@@ -190,6 +213,22 @@ def test_an_archive_past_the_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 10)
     with pytest.raises(GroveError, match="unpacks to more than"):
         read(gzip.compress(CLEAN.encode()), "a.csv.gz")
+
+
+def test_what_unpacks_far_more_than_tables_do_is_refused(read, workbook, monkeypatch):
+    monkeypatch.setattr(files, "ALWAYS_UNPACKED_BYTES", 100)
+    packed = gzip.compress((HEADER + BODY * 50_000).encode())
+    with pytest.raises(GroveError, match="unpacks to more than"):
+        read(packed, "a.csv.gz")
+    monkeypatch.setattr(files, "MAX_RATIO", 1)
+    with pytest.raises(GroveError, match=r"a\.xlsx unpacks to more than"):
+        read(workbook(S=[["a"], [1]]), "a.xlsx")
+
+
+def test_a_stray_cell_far_out_on_a_sheet_is_refused(read, workbook):
+    book = workbook(lambda sheet: sheet.write(1_048_575, 16_383, "x"), S=[["a"], [1]])
+    with pytest.raises(GroveError, match=r"a\.xlsx.*limit"):
+        read(book, "a.xlsx")
 
 
 def test_a_refusal_leaves_the_callers_table_and_transaction(tmp_path):
@@ -287,3 +326,57 @@ def test_exports_that_overlap_by_part_of_a_day_are_refused(read):
             read(folder(first, second))
     assert len(read(folder(rows[::2], rows[1::2])).rows) == 12
     assert len(read(folder(rows[:6], rows[6:])).rows) == 12
+
+
+PAYMENTS = [f"2024-03-01 10:0{minute}:07,{minute % 3}\n" for minute in range(9)]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [PAYMENTS[:6] + PAYMENTS[3:], PAYMENTS[3:] + PAYMENTS[:6], (PAYMENTS[:6] + PAYMENTS[3:])[::-1]],
+)
+def test_an_overlap_pasted_into_one_file_is_refused(read, lines):
+    text = "at,n\n" + "".join(lines)
+    with pytest.raises(GroveError, match=r"from 2024-03-01 10:03:07 to .* 10:05:07 twice"):
+        read(text)
+    assert len(read(text, overlaps="keep").rows) == 12
+
+
+def test_two_tills_or_repeated_lines_in_one_file_are_no_overlap(read):
+    other_till = [line.replace(",1", ",7") for line in PAYMENTS]
+    assert len(read("at,n\n" + "".join(PAYMENTS + other_till)).rows) == 18
+    assert len(read("at,n\n" + "".join(sorted(PAYMENTS * 2))).rows) == 18
+
+
+@pytest.mark.parametrize(
+    "late",
+    [
+        "Bo,2024-02-29,7,1.25",
+        'Bo,2023-02-29,7,"1.25"',
+        "Bo ,2024-03-01,007,1.255",
+        '"B,""o""\n2",2024-03-01 10:00,,NA',
+        '="01",,7.5,1e-3',
+        "小计,,7,",
+        "name,day,n,amount",
+        ",,,",
+    ],
+)
+def test_a_large_file_reads_as_a_small_one_whatever_comes_late(read, monkeypatch, late):
+    monkeypatch.setattr(parts, "_PROFILE_SAMPLE_ROWS", 5)
+    usual = "Ann,2024-03-01,1,0.25\n" * 6
+    text = f"name,day,n,amount\n{usual}{late}\n{usual}"
+    small = read(text)
+    monkeypatch.setattr(parts, "DIRECT_BYTES", 0)
+    large = read(text)
+    assert (large.types, large.rows, large.reasons) == (small.types, small.rows, small.reasons)
+
+
+def test_only_a_clean_file_is_spared_the_look_at_each_cell(tmp_path, monkeypatch):
+    monkeypatch.setattr(plain, "_BLOCK_BYTES", 64)
+    path = tmp_path / "a.csv"
+    layout = Layout(Row(1, ["item", "n"]), ["item", "n"], [])
+    seen = [TEXT, Trait.WHOLE | Trait.NOT_SERIAL]
+    clean = 'Consumer tea,1\n"茶, 绿",\n' * 200
+    for late, expected in {"a,2": True, "a,2.5": False, "a": False, "Total,2": False}.items():
+        path.write_text(f"item,n\n{clean}{late}\n{clean}", encoding="utf-8")
+        assert plain.is_plain(path, ",", layout, seen) == expected

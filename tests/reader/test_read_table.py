@@ -81,6 +81,9 @@ assert os.listdir("tmp")
     assert list(scratch.iterdir()) == []
 
 
+FOODS = "meals/usda_fndds_2019_2020/2019-2020 FNDDS At A Glance - FNDDS Nutrient Values.xlsx"
+
+
 @pytest.mark.parametrize(
     ("path", "rows", "column", "sql_type"),
     [
@@ -90,6 +93,9 @@ assert os.listdir("tmp")
         ("revenue/china_catering_sale/catering_sale.xls", 201, "日期", "DATE"),
         ("revenue/china_restaurant_orders/meal_order_detail.xlsx", 10_037, "amounts", "BIGINT"),
         ("revenue/tianqihoubao_dalian/dalian_weather_2022_2024.csv", 1_096, "日期", "DATE"),
+        (FOODS, 5_624, "Energy (kcal)", "BIGINT"),
+        ("revenue/campus_card_holders/data1.csv", 4_341, "Sex", "VARCHAR"),
+        ("power/china_payments_cph/cph.xlsx", 664, "缴费日期", "DATE"),
         ("power/steg_tunisia/client_test.csv", 58_069, "creation_date", "DATE"),
         ("customers/online_retail/online_retail.parquet", 541_909, "InvoiceNo", "VARCHAR"),
     ],
@@ -102,5 +108,5 @@ def test_public_files_load_as_they_are(public_data, path, rows, column, sql_type
 
 def test_a_file_with_merge_markers_is_refused(public_data):
     path = public_data / "revenue/tianqihoubao_dalian/dalian_weather.csv"
-    with pytest.raises(GroveError, match=r"line 1335.*======="):
+    with pytest.raises(GroveError, match=r"line 1: .*Git merge"):
         load_table(duckdb.connect(), path, "t")

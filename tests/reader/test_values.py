@@ -22,6 +22,8 @@ COLUMNS = [
     (["0.123456", "1e-3", "NaN"], "DOUBLE", [0.123456, 0.001, None]),
     (["1,234.50", "1,234", "1,23,456"], "DECIMAL(18,2)", [D("1234.5"), 1234, 123456]),
     (["1.234,50", "12.500", "1\u202f000,5"], "DECIMAL(18,2)", [D("1234.5"), 12500, D("1000.5")]),
+    (["1.234,-", "5,-"], "BIGINT", [1234, 5]),
+    (["9999-12-31", "2024-03-01"], "DATE", [date(9999, 12, 31), MARCH_1]),
     (["950", "1,234"], "BIGINT", [950, 1234]),
     (["￥12", "１２３．５", "8元", "-¥3"], "DECIMAL(18,2)", [12, D("123.5"), 8, -3]),
     (["0,90 €", "-1,20 €", "5,- €"], "DECIMAL(18,2)", [D("0.9"), D("-1.2"), 5]),
@@ -49,6 +51,9 @@ TEXTS = [
     ["007", "12"], ["01.10", "2"], ["12345678901234567890", "1"], ["+8613800000000"], ["12E3", "7"],
     ["NA", "DE"], ["NA"], ["1,2,3"], ["$5", "€5"], ["12€50"], ["(5"], ["2024-02-30", "2024-03-01"],
     ["2024-03-01 25:00"], ["7℃/-7℃"], ["2024-03"], ["1_000"], ["0x1F"], ["1e999"], ["t", "f"],
+    # Found by fuzzing: each was once read as a number or a date.
+    ["1 Mar 124"], ["March 1st, 20274"], ["5.00,-"], ["16:05 am"], ["12/3.5"], ["1002.01.01"],
+    ["0224-03-01"], ["2024-03-01T23:30:00+3806"],
 ]
 # fmt: on
 
@@ -115,6 +120,11 @@ def test_a_time_with_an_offset_falls_on_the_zones_day(read):
     assert [value for _, value in rows] == [datetime(2024, 3, 1, 1, 30)] * 3
     with pytest.raises(GroveError, match="`timezone`"):
         read(text)
+
+
+def test_an_offset_may_have_one_digit(read):
+    table = read(column(["2024-03-01 23:30 GMT+8", "2024-03-01 21:00+5:30"]), timezone="UTC")
+    assert [value for _, value in table.rows] == [datetime(2024, 3, 1, 15, 30)] * 2
 
 
 def test_types_override_what_is_inferred(read):

@@ -31,7 +31,9 @@ _NOT_A_DATE = re.compile(
     r"|[a-z](Id|ID|No)$|[号码额]"
 )
 # Under such a header, 45352 is one.
-_A_DATE = re.compile(r"(?i:(?<![a-z])(?<!to.)date(?![a-z])|datum|_at$)|[a-z](?<!To)Date|日期|일자")
+_A_DATE = re.compile(
+    r"(?i:(?<![a-z])(?<!to.)date(?![a-z])|datum|_at$|^day$)|[a-z](?<!To)Date|日期|일자"
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,11 @@ class TextColumn:
     neighbours: Sequence[Trait] = ()
     separator: str = ","
 
+    @property
+    def trimmed(self) -> str:
+        """SQL for the cell without blanks around it."""
+        return self.cell if self.profile.is_trimmed else spellings.trimmed(self.cell)
+
     def error(self, problem: str) -> GroveError:
         """Return an error that names the file and the column."""
         return GroveError(f"{self.label}, column '{self.name}': {problem}")
@@ -56,7 +63,7 @@ def convert_inferred(shares: Sequence[TextColumn], options: ReadOptions) -> list
     traits = union(*(share.profile.traits for share in shares))
     is_number = not traits & (Trait.NOT_NUMBER | Trait.CODE) and len(traits & CURRENCIES) <= 1
     if not traits & ~Trait.MISSING:
-        return [spellings.trimmed(share.cell) for share in shares]
+        return [share.trimmed for share in shares]
     if not traits & Trait.NOT_DATE and not (is_number and _NOT_A_DATE.search(shares[0].name)):
         sql_type = "timestamp" if traits & (Trait.CLOCK | Trait.ZONE) else "date"
         if traits & Trait.ZONE and not traits & Trait.NO_ZONE and options.timezone is None:
@@ -78,7 +85,7 @@ def convert_inferred(shares: Sequence[TextColumn], options: ReadOptions) -> list
         return [convert_to_kind(share, "time", options) for share in shares]
     if not traits & Trait.NOT_BOOLEAN:
         return [convert_to_kind(share, "boolean", options) for share in shares]
-    return [spellings.trimmed(share.cell) for share in shares]
+    return [share.trimmed for share in shares]
 
 
 def convert_to_kind(column: TextColumn, kind: Kind, options: ReadOptions) -> str:
@@ -86,7 +93,7 @@ def convert_to_kind(column: TextColumn, kind: Kind, options: ReadOptions) -> str
     text = spellings.narrowed(column.cell)
     match kind:
         case "text":
-            return spellings.trimmed(column.cell)
+            return column.trimmed
         case "id":
             # Only ids that are all digits lose their width or their .0; NA may be a real code.
             whole = r"regexp_extract(_n, '^(\d+)(\.0+)?$', 1)"

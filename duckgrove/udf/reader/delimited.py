@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from itertools import dropwhile, islice
+from itertools import dropwhile
 from pathlib import Path
 
 from duckgrove.errors import GroveError
@@ -12,6 +12,7 @@ from duckgrove.udf.reader.files import File, scratch_file
 from duckgrove.udf.reader.layout import SAMPLE_ROWS, Row
 
 MAX_CELL_CHARACTERS = 1_000_000
+MAX_LINE_BYTES = 8_000_000
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("gb18030", "big5", "cp932", "cp949", "cp1252"),
@@ -26,7 +27,7 @@ def as_utf8(file: File, encoding: str | None, scratch: Path) -> Path:
     """Return the file in UTF-8 with plain line ends: itself if it is so already, or else a copy."""
     import chardet
 
-    sample, has_returns = _survey(file.path)
+    sample, has_returns = _survey(file)
     encoding = encoding or chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise GroveError(f"{file.label} is not text, a workbook or a Parquet file.")
@@ -55,7 +56,7 @@ def undecodable(label: str, error: UnicodeError) -> GroveError:
 def find_separator(path: Path) -> str:
     """Return the separator that cuts the most of the first rows to one width."""
     with path.open(encoding="utf-8-sig") as text:
-        lines = [line for line in islice(text, SAMPLE_ROWS) if line.strip()]
+        lines = [line for line in text.readlines(_CHUNK_BYTES)[:SAMPLE_ROWS] if line.strip()]
     if lines and (hint := re.fullmatch(r'"?sep=([^"\n])"?\s*', lines[0])):
         return hint[1]
     amount = r"\W*\d[\d. ]*(,\d+)?\W*"
@@ -109,23 +110,35 @@ def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
                 yield Row(number, next(parse([padding.sub("", taken[0])])))
             except csv.Error:
                 too_long = f"a cell is longer than {MAX_CELL_CHARACTERS:,} characters"
-                fault = too_long if "limit" in str(error) else "a quote is not closed properly"
+                is_long = "limit" in str(error) and len(taken) == 1
+                fault = too_long if is_long else "a quote is not closed properly"
                 yield Row(number, [taken[0].rstrip("\n")], fault)
             again.extendleft(reversed(taken[1:]))
             number += 1
             taken.clear()
 
 
-def _survey(path: Path) -> tuple[bytes, bool]:
-    """Return the lines that tell the encoding, wherever they are, and whether any ends in CR."""
+def _survey(file: File) -> tuple[bytes, bool]:
+    """Return the words that tell the encoding, wherever they are, and whether a line ends in CR."""
     sample = bytearray()
     has_returns = False
-    with path.open("rb") as stream:
-        if b"\0" in (start := stream.read(_ENCODING_SAMPLE_BYTES)):
-            return start, True  # UTF-16 cannot be cut into lines as bytes.
+    unended = 0
+    with file.path.open("rb") as stream:
+        start = stream.read(_ENCODING_SAMPLE_BYTES)
+        is_wide = b"\0" in start  # UTF-16 cannot be cut into lines as bytes.
         stream.seek(0)
         while chunk := stream.read(_CHUNK_BYTES) + stream.readline(_CHUNK_BYTES):
             has_returns = has_returns or b"\r" in chunk
-            if len(sample) < _ENCODING_SAMPLE_BYTES and not chunk.isascii():
+            ends = [at for at in (chunk.find(b"\n"), chunk.find(b"\r")) if at >= 0]
+            if unended + min(ends, default=len(chunk)) > MAX_LINE_BYTES:
+                raise GroveError(
+                    f"{file.label} has a line longer than {MAX_LINE_BYTES:,} bytes, the limit."
+                )
+            last_end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
+            unended = len(chunk) - last_end - 1 + (0 if ends else unended)
+            if len(sample) < _ENCODING_SAMPLE_BYTES and not is_wide and not chunk.isascii():
                 sample += b"".join(line for line in chunk.splitlines(True) if not line.isascii())
-    return bytes(sample), has_returns
+    # Each word once, or a few dishes named in every row would drown the other evidence.
+    words = dict.fromkeys(re.split(rb"[\0-/;]", bytes(sample)))
+    telling = b" ".join(word for word in words if not word.isascii())
+    return (start, True) if is_wide else (telling, has_returns)

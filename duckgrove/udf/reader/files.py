@@ -17,6 +17,9 @@ WORKBOOK = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 ARCHIVE = (".zip", ".gz")
 KNOWN = (*TEXT, *WORKBOOK, *ARCHIVE, ".parquet")
 MAX_UNPACKED_BYTES = 50 * 2**30
+# Tables shrink to a fifth or a fiftieth. Past the first size, no real one shrinks by this ratio.
+ALWAYS_UNPACKED_BYTES = 2**30
+MAX_RATIO = 200
 _MAX_NESTING = 3
 
 
@@ -61,7 +64,17 @@ def plain_files(path: Path, scratch: Path) -> Iterator[File]:
         raise GroveError(f"The folder '{path}' holds no {', '.join(KNOWN)} file.")
     for file in found:
         label = file.relative_to(path.parent).as_posix()
-        yield from _unpack(File(file, label), scratch, _MAX_NESTING)
+        yield from _Unpacker(File(file, label), scratch).unpack()
+
+
+def check_unpacked_size(file: File, size: int, most: int) -> None:
+    """Refuse a packed file that grows past `most` bytes, or more than any real table does."""
+    limit = min(most, max(ALWAYS_UNPACKED_BYTES, MAX_RATIO * file.path.stat().st_size))
+    if size > limit:
+        raise GroveError(
+            f"{file.label} unpacks to more than {limit / 2**30:.3g} GB, the limit for such a file "
+            "of its size. Save the table as a plain .csv file."
+        )
 
 
 def scratch_file(scratch: Path, suffix: str) -> Path:
@@ -80,52 +93,51 @@ def _is_data_name(name: str) -> bool:
     return not _is_hidden(name) and not is_note and Path(name).suffix.lower() in KNOWN
 
 
-def _unpack(file: File, scratch: Path, depth: int) -> Iterator[File]:
-    suffix = file.path.suffix.lower()
-    if suffix not in ARCHIVE:
-        yield file
-        return
-    if depth == 0:
-        raise GroveError(f"{file.label}: archives are nested too deeply. Unpack it first.")
-    try:
-        if suffix == ".gz":
-            with gzip.open(file.path) as stream:
-                inner = Path(Path(file.label).stem).suffix
-                members = [File(_copy(stream, file, inner, scratch), file.label)]  # type: ignore[arg-type]
-        else:
-            members = _unzip(file, scratch)
-    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise GroveError(f"{file.label} cannot be unpacked: {error}.") from None
-    for member in members:
-        yield from _unpack(member, scratch, depth - 1)
+class _Unpacker:
+    """Unpacks a file and the archives inside it, all within one limit."""
 
+    def __init__(self, file: File, scratch: Path) -> None:
+        self._file, self._scratch, self._written = file, scratch, 0
 
-def _unzip(file: File, scratch: Path) -> list[File]:
-    members = []
-    with zipfile.ZipFile(file.path) as archive:
-        _check_size(file, sum(info.file_size for info in archive.infolist()))
-        for name in sorted(archive.namelist()):
-            *folders, last = name.split("/")
-            if _is_data_name(last) and not any(map(_is_hidden, folders)):
-                with archive.open(name) as stream:
-                    copy = _copy(stream, file, Path(last).suffix, scratch)
-                members.append(File(copy, f"{file.label}/{name}"))
-    if not members:
-        raise GroveError(f"{file.label} holds no {', '.join(KNOWN)} file.")
-    return members
+    def unpack(self, file: File | None = None, depth: int = 0) -> Iterator[File]:
+        file = file or self._file
+        suffix = file.path.suffix.lower()
+        if suffix not in ARCHIVE:
+            yield file
+            return
+        if depth == _MAX_NESTING:
+            raise GroveError(f"{file.label}: archives are nested too deeply. Unpack it first.")
+        try:
+            members = self._gunzip(file) if suffix == ".gz" else self._unzip(file)
+        except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError) as error:
+            raise GroveError(f"{file.label} cannot be unpacked: {error}.") from None
+        for member in members:
+            yield from self.unpack(member, depth + 1)
 
+    def _gunzip(self, file: File) -> list[File]:
+        with gzip.open(file.path) as stream:
+            return [File(self._copy(stream, Path(file.label).stem), file.label)]
 
-def _copy(stream: IO[bytes], archive: File, suffix: str, scratch: Path) -> Path:
-    target = scratch_file(scratch, suffix)
-    with target.open("wb") as out:
-        while chunk := stream.read(2**20):
-            out.write(chunk)
-            _check_size(archive, out.tell())
-    return target
+    def _unzip(self, file: File) -> list[File]:
+        members = []
+        with zipfile.ZipFile(file.path) as archive:
+            self._check(sum(info.file_size for info in archive.infolist()))
+            for name in sorted(archive.namelist()):
+                *folders, last = name.split("/")
+                if _is_data_name(last) and not any(map(_is_hidden, folders)):
+                    with archive.open(name) as stream:
+                        members.append(File(self._copy(stream, last), f"{file.label}/{name}"))
+        if not members:
+            raise GroveError(f"{file.label} holds no {', '.join(KNOWN)} file.")
+        return members
 
+    def _copy(self, stream: IO[bytes] | gzip.GzipFile, name: str) -> Path:
+        target = scratch_file(self._scratch, Path(name).suffix)
+        with target.open("wb") as out:
+            while chunk := stream.read(2**20):
+                self._check(len(chunk))
+                self._written += out.write(chunk)
+        return target
 
-def _check_size(archive: File, size: int) -> None:
-    if size > MAX_UNPACKED_BYTES:
-        raise GroveError(
-            f"{archive.label} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB. Unpack it first."
-        )
+    def _check(self, more: int) -> None:
+        check_unpacked_size(self._file, self._written + more, MAX_UNPACKED_BYTES)

@@ -67,13 +67,18 @@ def name_key(name: str) -> str:
     return "".join(name.casefold().split())
 
 
+def within_limit(label: str, row: Row) -> Row:
+    """Refuse a row with too many columns. Blank ones past the limit, as Excel leaves, are cut."""
+    if "".join(row.cells[MAX_COLUMNS:]).strip():
+        raise GroveError(f"{label} has {len(row.cells):,} columns; the limit is {MAX_COLUMNS:,}.")
+    return row._replace(cells=row.cells[:MAX_COLUMNS])
+
+
 def find_layout(label: str, start: Sequence[Row], header_row: int | None) -> Layout:
     """Find the header among a file's first rows, unless `header_row` gives its line."""
     rows = [row for row in start if row.filled]
     if not rows:
         raise GroveError(f"{label} is empty.")
-    if (widest := max(len(row.filled) for row in rows)) > MAX_COLUMNS:
-        raise GroveError(f"{label} has {widest:,} columns; the limit is {MAX_COLUMNS:,}.")
     if header_row is None:
         header = _find_header(label, rows)
     elif header_row == 0:

@@ -16,7 +16,7 @@ from duckgrove.udf.reader.convert import checked_conversion, convert_column
 from duckgrove.udf.reader.files import File, plain_files
 from duckgrove.udf.reader.layout import name_key
 from duckgrove.udf.reader.options import Kind, ReadOptions
-from duckgrove.udf.reader.overlaps import refuse_overlaps
+from duckgrove.udf.reader.overlaps import refuse_overlaps, refuse_pasted_overlap
 from duckgrove.udf.reader.parts import Part, PartReader, file_format, parquet_scan
 from duckgrove.udf.reader.tidy import Rejected
 from duckgrove.udf.reader.traits import Trait
@@ -38,17 +38,25 @@ def load_table(
 ) -> Loaded:
     """Create `table`, a quoted SQL name, from a file or a folder, with the file's own headers.
 
-    A file that is refused raises GroveError before anything runs on `connection`.
+    A file that is refused raises GroveError, and leaves a transaction on `connection` usable.
     """
-    with _planned(Path(path), options or ReadOptions()) as (reader, query):
+    options = options or ReadOptions()
+    with _planned(Path(path), options) as (reader, query):
         [(rows,)] = connection.execute(f"create or replace table {table} as {query}").fetchall()
-        return Loaded(rows, reader.rejected)
+    if options.overlaps == "fail":
+        refuse_pasted_overlap(connection, table, Path(path).name)
+    return Loaded(rows, reader.rejected)
 
 
 def save_as_parquet(path: Path, target: Path, options: ReadOptions) -> list[Rejected]:
     """Write the table that `load_table` would create to Parquet. Return the rows left out."""
     with _planned(path, options) as (reader, query):
-        reader.connection.execute(f"copy ({query}) to {literal(str(target))} (format parquet)")
+        # The copy is short-lived, so quick writing matters more than its size.
+        settings = "format parquet, compression uncompressed, dictionary_size_limit 100"
+        reader.connection.execute(f"copy ({query}) to {literal(str(target))} ({settings})")
+        if options.overlaps == "fail":
+            saved = f"(from {parquet_scan([File(target, path.name)])})"
+            refuse_pasted_overlap(reader.connection, saved, path.name)
         return reader.rejected
 
 

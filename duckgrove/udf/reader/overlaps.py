@@ -8,6 +8,9 @@ import duckdb
 from duckgrove.errors import GroveError
 from duckgrove.udf.quoting import identifier
 
+# With more steps against the flow of time, a table is in no order of time.
+_MAX_SEAMS = 10_000
+
 
 def refuse_overlaps(
     connection: duckdb.DuckDBPyConnection, queries: Sequence[tuple[str, str]]
@@ -33,6 +36,55 @@ def refuse_overlaps(
             f"{queries[later][0]} repeats rows of {queries[earlier][0]}"
             f"{f', from {since}' if since else ''}, which would count twice. Remove them from one, "
             "or set the option `overlaps` to 'keep' if they are separate events."
+        )
+
+
+def refuse_pasted_overlap(connection: duckdb.DuckDBPyConnection, table: str, label: str) -> None:
+    """Raise if a table in order of time steps back, and has the same rows for that time again."""
+    types = {name: own for name, own, *_ in connection.execute(f"describe {table}").fetchall()}
+    first = {own.split()[0]: identifier(name) for name, own in reversed(types.items())}
+    if "TIMESTAMP" in first:
+        moment = f"{first['TIMESTAMP']}::timestamp"
+    elif "DATE" in first and "TIME" in first:
+        moment = f"{first['DATE']} + {first['TIME']}"
+    else:
+        return
+    steps = f"""(
+        select *, sign(epoch_us(moment) - lag(epoch_us(moment)) over ()) as step from (
+            select {moment} as moment, hash({", ".join(map(identifier, types))}) as digest
+            from {table} where {moment} is not null
+        )
+    )"""
+    counts = f"select count(*) filter (step > 0), count(*) filter (step < 0) from {steps}"
+    [(forward, back)] = connection.execute(counts).fetchall()
+    if not 0 < min(forward, back) <= _MAX_SEAMS:
+        return
+    # Each seam starts a run. Rows at the very ends of the shared time may be cut off in one run.
+    for since, till in connection.execute(f"""
+        with runs as not materialized (
+            select *, sum(if(step = {-1 if forward >= back else 1}, 1, 0))
+                over (rows unbounded preceding)::integer as run
+            from {steps}
+        ), spans as (
+            select run, min(moment) as since, max(moment) as till from runs group by run
+        ), shared as (
+            select b.run as seam, unnest([a.run, b.run]) as run,
+                greatest(a.since, b.since) as starts, least(a.till, b.till) as ends
+            from spans as a join spans as b on b.run = a.run + 1 where starts < ends
+        ), sides as (
+            select seam, run, starts, ends, sum(digest) as whole,
+                sum(digest) filter (moment not in (starts, ends)) as middle,
+                bool_or(epoch(moment) % 900 <> 0) as is_timed
+            from runs join shared using (run) where moment between starts and ends group by all
+        )
+        select a.starts, a.ends from sides as a join sides as b on a.seam = b.seam and a.run < b.run
+        where a.is_timed and (a.whole = b.whole or a.middle = b.middle)
+        order by all limit 1
+    """).fetchall():
+        raise GroveError(
+            f"{label} has the rows from {since} to {till} twice, as when overlapping exports are "
+            "pasted together. Remove one copy, or set the option `overlaps` to 'keep' if they are "
+            "separate events."
         )
 
 

@@ -3,7 +3,7 @@
 import glob
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
@@ -12,18 +12,28 @@ import duckdb
 from duckgrove.errors import GroveError
 from duckgrove.udf.quoting import identifier, literal
 from duckgrove.udf.reader import delimited
+from duckgrove.udf.reader.delimited import MAX_CELL_CHARACTERS, MAX_LINE_BYTES
 from duckgrove.udf.reader.files import File, scratch_file
-from duckgrove.udf.reader.layout import SAMPLE_ROWS, Layout, Row, cell_kind, find_layout, name_key
+from duckgrove.udf.reader.layout import (
+    SAMPLE_ROWS,
+    Layout,
+    Row,
+    cell_kind,
+    find_layout,
+    name_key,
+    within_limit,
+)
 from duckgrove.udf.reader.options import ReadOptions
-from duckgrove.udf.reader.tidy import TOTAL_HINT, Rejected, Tidier
-from duckgrove.udf.reader.traits import TEXT, Profile, Trait, profile, unless_familiar
+from duckgrove.udf.reader.plain import is_plain
+from duckgrove.udf.reader.spellings import matches
+from duckgrove.udf.reader.tidy import SUMMARY_HINT, Rejected, Tidier
+from duckgrove.udf.reader.traits import TEXT, Profile, Trait, familiar, profile
 from duckgrove.udf.reader.workbook import Sheet, read_sheets
 
 # A file above this size goes straight to DuckDB if it has nothing but a header and data rows.
 DIRECT_BYTES = 2**20
 _PROFILE_SAMPLE_ROWS = 2_000
-_MAX_LINE_BYTES = 8_000_000
-_BLANK_OR_TOTAL = rf"(?i)^[\s\pZ]*$|{TOTAL_HINT}"
+_BLANK_OR_SUMMARY = rf"(?i)^[\s\pZ]*$|{SUMMARY_HINT}"
 
 
 @dataclass
@@ -60,30 +70,34 @@ class PartReader:
                     raise delimited.undecodable(file.label, error) from None
 
     def profile(
-        self, relation: str, cells: Iterable[str], odd: str = "false"
+        self, relation: str, cells: Iterable[str], odd: str | None = None
     ) -> dict[str, Profile]:
-        """Profile whole columns, and under the key 'odd' whether any row meets that test.
+        """Profile whole columns, and under the key 'odd' whether any row meets that test."""
+        return self._complete(relation, self._sample(relation, cells), odd)
 
-        The first rows show which columns are text, and which plain values need no second look.
-        """
-        cells = list(cells)
+    def _sample(self, relation: str, cells: Iterable[str]) -> dict[str, Profile]:
         start = f"(from {relation} limit {_PROFILE_SAMPLE_ROWS})"
-        profiles = profile(self.connection, start, {cell: cell for cell in cells})
+        return profile(self.connection, start, {cell: cell for cell in cells})
+
+    def _complete(
+        self, relation: str, sample: dict[str, Profile], odd: str | None = None
+    ) -> dict[str, Profile]:
+        """Add the later rows, but for columns known to be text and values known to be plain."""
         # Text such as 2024-03 can still be read as dates on request.
         wants_dates = {"date", "timestamp"} & set(self.options.types.values())
-        rest = {
-            cell: unless_familiar(cell, seen.traits)
-            for cell, seen in profiles.items()
-            if seen.traits & TEXT != TEXT or wants_dates
-        }
-        [(sampled,)] = self.connection.execute(f"select count(*) from {start}").fetchall()
-        if sampled < _PROFILE_SAMPLE_ROWS:
-            rest = {}
-        if odd != "false":
+        rest = {}
+        later = f"select 1 from {relation} limit 1 offset {_PROFILE_SAMPLE_ROWS}"
+        if self.connection.execute(later).fetchall():
+            for cell, seen in sample.items():
+                if pattern := familiar(seen.traits):
+                    rest[cell] = f"case when not {matches(cell, pattern)} then {cell} end"
+                elif seen.traits & TEXT != TEXT or wants_dates:
+                    rest[cell] = cell
+        if odd:
             rest["odd"] = f"case when {odd} then 'odd' end"
         for cell, more in profile(self.connection, relation, rest).items():
-            profiles[cell] = Profile(more.examples | profiles.get(cell, more).examples)
-        return profiles
+            sample[cell] = Profile(more.examples | sample.get(cell, more).examples)
+        return sample
 
     def _parquet(self, file: File) -> Part:
         scan = parquet_scan([file])
@@ -97,7 +111,8 @@ class PartReader:
         path = delimited.as_utf8(file, self.options.encoding, self.scratch)
         separator = self.options.separator or delimited.find_separator(path)
         sample = SAMPLE_ROWS + (self.options.header_row or 0)
-        start = list(islice(delimited.read_rows(path, separator), sample))
+        rows = islice(delimited.read_rows(path, separator), sample)
+        start = [within_limit(file.label, row) for row in rows]
         if start and re.match(
             r"(?i)\s*(<(!doctype|html|\?xml|table|meta)|[\[{]\s*[{\"])", "".join(start[0].cells)
         ):
@@ -116,17 +131,22 @@ class PartReader:
             return None
         cells = _cell_names(layout)
         relation = _csv_scan(path, cells, separator, header=layout.header.line == 1)
-        first = f"coalesce({', '.join(cells)})"
-        odd = f"regexp_matches(coalesce({first}, ''), {literal(_BLANK_OR_TOTAL)})"
+        first = f"coalesce({', '.join(cells)}, '')"
+        odd = f"regexp_matches({first}, {literal(_BLANK_OR_SUMMARY)})"
         named = next((n for n in range(len(cells)) if layout.is_named(n)), None)
         if named is not None:
             odd += f" or suffix({cells[named]}, {literal(layout.header.cells[named].strip())})"
+        odd += f" or greatest(length({'), length('.join(cells)})) > {MAX_CELL_CHARACTERS}"
         try:
-            profiles = self.profile(relation, cells, odd)
+            profiles = self._sample(relation, cells)
+            if is_plain(path, separator, layout, [profiles[cell].traits for cell in cells]):
+                unsure = {cell: own for cell, own in profiles.items() if not familiar(own.traits)}
+                profiles |= self._complete(relation, unsure)
+                profiles = {cell: replace(own, is_trimmed=True) for cell, own in profiles.items()}
+            elif self._complete(relation, profiles, odd).pop("odd").examples:
+                return None
         except duckdb.InvalidInputException:
             return None  # The Tidier names the line.
-        if profiles.pop("odd").examples:
-            return None
         return _part(label, relation, layout, profiles, separator)
 
     def _tidied(self, label: str, rows: Iterable[Row], separator: str, layout: Layout) -> Part:
@@ -161,7 +181,12 @@ class PartReader:
         header_row = self.options.header_row
         layouts = [
             find_layout(
-                labels[sheet.name], sheet.rows[: SAMPLE_ROWS + (header_row or 0)], header_row
+                labels[sheet.name],
+                [
+                    within_limit(file.label, row)
+                    for row in sheet.rows[: SAMPLE_ROWS + (header_row or 0)]
+                ],
+                header_row,
             )
             for sheet in tables
         ]
@@ -214,8 +239,8 @@ def _csv_scan(path: Path, cells: list[str], separator: str, header: bool) -> str
         f"read_csv({_path_literal(path)}, columns = {literal(dict.fromkeys(cells, 'varchar'))}, "
         f"auto_detect = false, header = {literal(header)}, delim = {literal(separator)}, "
         "quote = '\"', escape = '\"', comment = '', new_line = '\\n', strict_mode = true, "
-        f"compression = 'none', hive_partitioning = false, max_line_size = {_MAX_LINE_BYTES}, "
-        f"buffer_size = {_MAX_LINE_BYTES})"
+        f"compression = 'none', hive_partitioning = false, max_line_size = {MAX_LINE_BYTES}, "
+        f"buffer_size = {MAX_LINE_BYTES})"
     )
 
 

@@ -18,20 +18,24 @@ CURRENCIES = {
 }
 # Excel's count of days, from 1982 to 2064.
 SERIAL = r"[3-5]\d{4}(?:\.\d+)?"
+# 1002.01.01 is an account, and 0224-03-01 a slip. Databases write the others for never.
+YEAR = r"(?:1[6-9]|2\d)\d\d"
+_NO_YEAR = "0001|3000|4712|9999"
 TRUE_WORDS = ("true", "t", "yes", "y", "1", "1.0", "是", "wahr", "vrai")
 FALSE_WORDS = ("false", "f", "no", "n", "0", "0.0", "否", "falsch", "faux")
 
 _WIDE = "０１２３４５６７８９．，－＋（）：／％￥＄￡￦−–’\u00a0\u202f\u2009\u3000"
 _NARROW = "0123456789.,-+():/%¥$£₩--'    "
-_BLANKS = " \0\t\n\u00a0\u3000\u200b\ufeff"
+BLANKS = " \0\t\n\u00a0\u3000\u200b\ufeff"
 _CURRENCY = "(?:" + "|".join(CURRENCIES.values()) + ")"
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = f"({'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\\.?"
 _HALF_DAY = r"[ap]\.?m\.?|上午|下午|오전|오후"
 _CLOCK = rf"(?:(?:{_HALF_DAY}) ?)?\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?(?:{_HALF_DAY}))?"
+_OFFSET = r"[-+](?:(?:0\d|1[0-4])(?::?[0-5]\d)?|\d(?::[0-5]\d)?)"
 _DATE_PARTS = (
-    r"^(\d{1,4})([-/.]) ?(\d\d?|[a-z]{3})[-/.] ?(\d{1,4})\.?"
-    rf"(?:[ t,]+({_CLOCK}) ?(z|utc|gmt|(?:utc|gmt)?[-+]\d\d(?::?\d\d)?)?)? *$"
+    r"^(\d{1,4})([-/.]) ?(\d\d?|[a-z]{3})([-/.]) ?(\d{1,4})\.?"
+    rf"(?:[ t,]+({_CLOCK}) ?(z|utc|gmt|(?:utc|gmt)?{_OFFSET})?)? *$"
 )
 _DATE_REWRITES = (
     (r" ?\(?(?:星期|周)[一二三四五六日天]\)?|^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", ""),
@@ -42,8 +46,8 @@ _DATE_REWRITES = (
     (r"(\d+)[时点](\d\d)分", r"\1:\2"),
     (r"^((?:19|20)\d\d)(\d\d)(\d\d)[ t]?(\d\d)(\d\d)(\d\d)(z?)$", r"\1-\2-\3 \4:\5:\6\7"),
     (r"^((?:19|20)\d\d)(\d\d)(\d\d)(?:\.0)?($| )", r"\1-\2-\3\4"),
-    (rf"^(\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?{_MONTH}[-/, ]*(\d{{4}}|\d\d)", r"\3-\2-\1"),
-    (rf"^{_MONTH}[-/ ](\d\d?)(?:st|nd|rd|th)?[-/, ]+(\d{{4}}|\d\d)", r"\3-\1-\2"),
+    (rf"^(\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?{_MONTH}[-/, ]*(\d{{4}}|\d\d)($|\D)", r"\3-\2-\1\4"),
+    (rf"^{_MONTH}[-/ ](\d\d?)(?:st|nd|rd|th)?[-/, ]+(\d{{4}}|\d\d)($|\D)", r"\3-\1-\2\4"),
 )
 
 
@@ -59,8 +63,8 @@ def matches(text: str, pattern: str) -> str:
 
 def trimmed(cell: str) -> str:
     """Drop the blanks around a cell, and the ="007" that shields an id from Excel."""
-    edge = literal(f"^[{_BLANKS}=]|[{_BLANKS}]$|^$")
-    bare = _replace(f"trim({cell}, {literal(_BLANKS)})", '^="([^"]*)"$', r"\1")
+    edge = literal(f"^[{BLANKS}=]|[{BLANKS}]$|^$")
+    bare = _replace(f"trim({cell}, {literal(BLANKS)})", '^="([^"]*)"$', r"\1")
     return f"case when regexp_matches({cell}, {edge}) then nullif({bare}, '') else {cell} end"
 
 
@@ -75,7 +79,7 @@ def signed(text: str) -> str:
     """Drop the currency, and move the minus of (5.00) and 5.00- to the front."""
     text = _replace(text, rf"^([-+(]?) ?{_CURRENCY} *", r"\1")
     text = _replace(text, rf" ?{_CURRENCY}([-)]?)$", r"\1")
-    text = _replace(text, r"(\d)[.,]-$", r"\1")
+    text = _replace(text, r"(\d[.,])-$", r"\10")
     return _replace(text, r"^\((.+)\)$|^(.*\d)-$", r"-\1\2")
 
 
@@ -103,11 +107,11 @@ def digits(text: str, mark: str) -> str:
 
 
 def date_parts(text: str) -> str:
-    """Cut narrowed text into a struct of a, mark, b, c, clock and zone; all '' if it is no date."""
+    """Cut narrowed text into a struct of its fields and marks; all '' if it is no date."""
     text = f"lower({text})"
     for pattern, replacement in _DATE_REWRITES:
         text = _replace(text, pattern, replacement)
-    fields = literal(["a", "mark", "b", "c", "clock", "zone"])
+    fields = literal(["a", "mark", "b", "again", "c", "clock", "zone"])
     return f"regexp_extract({text}, {literal(_DATE_PARTS)}, {fields})"
 
 
@@ -117,7 +121,8 @@ def day(parts: str, order: str) -> str:
     month = f"coalesce(list_position({literal(_MONTHS)}, {b})::varchar, {b})"
     ordered = {"ymd": (a, b, c), "dmy": (c, b, a), "mdy": (c, a, b)}[order]
     return (
-        f"case when length({a}) = 4 or length({b}) = 3 then {_date(a, month, c)} "
+        f"case when {parts}['mark'] <> {parts}['again'] then null "
+        f"when length({a}) = 4 or length({b}) = 3 then {_date(a, month, c)} "
         f"else {_date(*ordered)} end"
     )
 
@@ -130,7 +135,8 @@ def clock(text: str) -> str:
         f"when regexp_matches({text}, 'a|上午|오전') and hour(_c) = 12 then -12 end"
     )
     moved = let("_c", time, f"coalesce(_c + to_hours({shift}), _c)")
-    return f"case when {matches(text, _CLOCK)} then {moved} end"
+    absurd = f"regexp_matches({text}, 'a|上午|오전') and hour({time}) > 12"
+    return f"case when {matches(text, _CLOCK)} and not ({absurd}) then {moved} end"
 
 
 def moment(parts: str, order: str) -> str:
@@ -142,6 +148,7 @@ def moment(parts: str, order: str) -> str:
 def instant(parts: str, order: str) -> str:
     """Read `date_parts` that have a zone as a timestamp with time zone."""
     offset = f"regexp_extract({parts}['zone'], '[-+].*')"
+    offset = _replace(offset, r"^(.)(\d)($|:)", r"\10\2\3")
     written = f"{moment(parts, order)}::varchar || coalesce(nullif({offset}, ''), '+00')"
     return f"try_cast({written} as timestamptz)"
 
@@ -149,7 +156,8 @@ def instant(parts: str, order: str) -> str:
 def _date(year: str, month: str, day: str) -> str:
     century = f"case length({year}) when 4 then '' when 2 then if({year} < '50', '20', '19') end"
     written = f"{century} || {year} || '-' || {month} || '-' || {day}"
-    return f"try_cast(case when length({day}) <= 2 then {written} end as date)"
+    is_year = matches(year, rf"\d\d|{YEAR}|{_NO_YEAR}")
+    return f"try_cast(case when length({day}) <= 2 and {is_year} then {written} end as date)"
 
 
 def _replace(text: str, pattern: str, replacement: str, flags: str = "c") -> str:

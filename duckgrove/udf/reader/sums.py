@@ -43,6 +43,14 @@ class RunningSums:
                         return True
         return False
 
+    def average_to(self, cells: Sequence[str]) -> bool:
+        """Tell whether a cell is the mean of three or more numbers above it, to the cent."""
+        self._catch_up()
+        return any(
+            count > 2 and math.isclose(_rough(cells[column], mark), total / count, abs_tol=0.006)
+            for (column, mark), (total, count) in self._sums.items()
+        )
+
     def _catch_up(self) -> None:
         with self._path.open(encoding="utf-8", newline="") as written:
             written.seek(self._read_to)

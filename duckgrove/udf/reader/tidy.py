@@ -20,9 +20,17 @@ _SURE_TOTAL = (
 # Total is also a company, and Colgate Total a product.
 _MAYBE_TOTAL = "total|totale|totaal|sum|gesamt|insgesamt"
 ANY_TOTAL = rf"(?i)(?:.*[^a-z])?(?:{_SURE_TOTAL}|{_MAYBE_TOTAL}|\w*summe)(?:[^a-z].*)?"
-# What a row must hold for ANY_TOTAL to be worth trying, in lower case.
-TOTAL_HINT = "tota|sum|gesamt|计|計|总|계"
-_HINT = re.compile(TOTAL_HINT)
+_MEAN = "average|avg|mean|平均[值数]?|均值|日均|평균|durchschnitt|mittelwert|moyenne"
+_STATISTIC = (
+    rf"(?i)(?:daily |monthly )?(?:{_MEAN}|median|max(?:imum)?|min(?:imum)?|count|最[大小]值)"
+)
+# What a label must hold for ANY_TOTAL or _STATISTIC to be worth trying, in lower case.
+SUMMARY_HINT = (
+    "tota|gesamt|[合总總小][ 　]*[计計]|总和|汇总|[합총소]계|最[大小]值"
+    r"|^(?:max|min|count)\b"
+    f"|(?:sum|summe|{_MEAN}|median|imum)(?:[^a-z]|$)"
+)
+_HINT = re.compile(SUMMARY_HINT)
 
 
 class Rejected(NamedTuple):
@@ -43,7 +51,7 @@ class Tidier:
         self._options = options
         self._width = len(layout.names)
         self._malformed: list[Rejected] = []
-        self._above = [""] * self._width
+        self._above, self._above_line = [""] * self._width, 0
 
     def write(self, rows: Iterable[Row], target: Path) -> None:
         """Write the data rows, with no header. Raise on a malformed one, unless told to skip."""
@@ -75,7 +83,7 @@ class Tidier:
                     self._place(held.pop(0))
                 if is_plain:
                     self._write(cells)
-                    self._above = cells
+                    self._above, self._above_line = cells, line
                 elif row.filled or (held[-1].filled if held else True):
                     held.append(row)
             self._finish(held)
@@ -87,8 +95,13 @@ class Tidier:
         end = len(held)
         while end and (not held[end - 1].filled or self._is_note(held[end - 1], held[: end - 1])):
             end -= 1
+        # A total among averages and the like still ends the table.
+        last = end
+        if any(row.filled and _names_statistic(row) for row in held[:end]):
+            while last and _may_sum_up(held[last - 1]):
+                last -= 1
         for position, row in enumerate(held[:end], 1):
-            self._place(row, is_last=position == end)
+            self._place(row, is_last=position >= last)
         for row in held[end:]:
             if row.filled:
                 self._reject(row, "a note below the table")
@@ -106,6 +119,8 @@ class Tidier:
             self._reject(row, "the header again")
         elif not row.fault and self._is_total(row, fitted, is_last):
             self._reject(row, "a totals row")
+        elif not row.fault and self._is_statistic(row, fitted, is_last):
+            self._reject(row, "a summary row")
         elif row.fault or is_short or "".join(cells[width:]).strip():
             reason = row.fault or f"{len(cells)} of {width} fields"
             if not row.fault and len(cells) > width:
@@ -115,7 +130,7 @@ class Tidier:
                 raise self._malformed_error()
         else:
             self._write(fitted)
-            self._above = fitted
+            self._above, self._above_line = fitted, row.line
 
     def _is_note(self, row: Row, above: list[Row]) -> bool:
         """Tell whether a row at the end of the file is a remark, such as who printed it."""
@@ -138,12 +153,7 @@ class Tidier:
             return False
         kinds = [cell_kind(cell) for cell in cells]
         usual = [self._layout.usual_kind(column) for column in range(self._width)]
-        # The columns that say what a row is about, and that this row leaves blank.
-        lacking = {
-            usual[column]
-            for column, counts in enumerate(self._layout.kinds)
-            if kinds[column] == "blank" and counts["blank"] <= max(1, counts.total() // 10)
-        } - {"blank"}
+        lacking = self._lacking(kinds)
         labels = [column for column, kind in enumerate(kinds) if kind in ("text", "date")]
         if not labels:
             is_bare = kinds[0] == "blank" and bool(lacking)
@@ -156,7 +166,8 @@ class Tidier:
         if usual[labels[0]] == "date" or (usual[labels[0]] == "number" and is_exact):
             return True
         if len(labels) > 1 or "number" in kinds[: labels[0]]:
-            return False
+            # Such as `合计,2笔,3`, or a total that has a row number.
+            return is_exact and is_last and self._adds_up(cells, at_least=2)
         skips = self._options.totals == "skip"
         if is_sure or (is_exact and (skips or lacking & {"date", "text"})):
             return True
@@ -178,11 +189,42 @@ class Tidier:
                 )
         return False
 
+    def _is_statistic(self, row: Row, cells: list[str], is_last: bool) -> bool:
+        """Tell whether a row such as `Average,,3.5` sums up the table. Average is also a grade."""
+        if self._options.totals == "keep" or self._width == 1 or not _names_statistic(row):
+            return False
+        kinds = [cell_kind(cell) for cell in cells]
+        if kinds.count("text") != 1 or "date" in kinds:
+            return False
+        usual = self._layout.usual_kind(kinds.index("text"))
+        if usual == "date" or not is_last:
+            return usual == "date"
+        follows_total = bool(self.rejected) and self.rejected[-1].line > self._above_line
+        if follows_total or self._lacking(kinds) & {"date", "text"}:
+            return True
+        self._out.flush()
+        is_mean = re.search(_MEAN, row.filled[0].lower()) is not None
+        return is_mean and (usual == "number" or self._sums.average_to(cells))
+
+    def _lacking(self, kinds: list[str]) -> set[str]:
+        """Return the kinds of the columns that are nearly always filled, and blank in this row."""
+        return {
+            self._layout.usual_kind(column)
+            for column, counts in enumerate(self._layout.kinds)
+            if kinds[column] == "blank" and counts["blank"] <= max(1, counts.total() // 10)
+        } - {"blank"}
+
     def _adds_up(self, cells: list[str], at_least: int) -> bool:
         self._out.flush()
         return self._sums.add_up_to(cells, at_least)
 
     def _record(self, row: Row, reason: str) -> Rejected:
+        if re.match("<{7} |>{7} ", row.cells[0]):
+            raise GroveError(
+                f"{self._label}, line {row.line}: '{row.cells[0][:60]}' marks an unfinished Git "
+                "merge, so the file holds two versions of some rows. Keep one version, and "
+                "delete the other with the lines <<<<<<<, ======= and >>>>>>>."
+            )
         return Rejected(self._label, row.line, reason, self._separator.join(row.cells))
 
     def _reject(self, row: Row, reason: str) -> None:
@@ -202,3 +244,11 @@ class Tidier:
         return GroveError(
             f"{first.file}, line {first.line}: {first.reason}: '{first.text[:100]}'.{more} {remedy}"
         )
+
+
+def _may_sum_up(row: Row) -> bool:
+    return not row.filled or _names_statistic(row) or bool(re.fullmatch(ANY_TOTAL, row.filled[0]))
+
+
+def _names_statistic(row: Row) -> bool:
+    return re.fullmatch(_STATISTIC, row.filled[0].rstrip(":：. ")) is not None

@@ -53,6 +53,10 @@ TEXT = Trait.NOT_NUMBER | Trait.NOT_DATE | Trait.NOT_TIME | Trait.NOT_BOOLEAN
 CURRENCIES = Trait.DOLLAR | Trait.EURO | Trait.POUND | Trait.YUAN | Trait.OTHER
 _WHOLE = r"-?(?:0|[1-9]\d{0,13})"
 _ISO_DATE = r"\d{4}-\d\d-\d\d"
+_REAL_DATE = (
+    rf"(?:{spellings.YEAR}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)"
+    r"|(?:0[13578]|1[02])-31)|(?:19|20)(?:0[48]|[2468][048]|[13579][26])-02-29|2000-02-29)"
+)
 _ISO_TIME = r"(?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,6})?)?"
 _PLAIN = (
     rf"-?\d+(?:\.\d+)?(?:[eE][-+]\d+)?|{_ISO_DATE}(?:[ T]{_ISO_TIME})?|{_ISO_TIME}|(?i:true|false)"
@@ -64,6 +68,7 @@ class Profile:
     """A column's traits, and an example for each set of traits that one value had."""
 
     examples: dict[Trait, str] = field(default_factory=dict)
+    is_trimmed: bool = False
 
     @property
     def traits(self) -> Trait:
@@ -100,28 +105,27 @@ def profile(
     return profiles
 
 
-def unless_familiar(cell: str, seen: Trait) -> str:
-    """Blank out the plain values that could not change the type of a column with these traits.
+def familiar(seen: Trait) -> str | None:
+    """Return a pattern for plain values that cannot change the type of a column with these traits.
 
     It spares a large clean file the full parsers.
     """
-    is_date = f"try_cast({cell} as date) is not null"
-    if not seen & Trait.NOT_NUMBER and seen & Trait.NOT_SERIAL:
-        decimals = ""
-        if seen & Trait.POINT and seen & (Trait.FLOAT | Trait.MILLS | Trait.CENTS):
-            most = "" if seen & Trait.FLOAT else 4 if seen & Trait.MILLS else 2
-            decimals = rf"(?:\.\d{{1,{most}}})?"
-        elif seen & Trait.POINT:
-            decimals = r"(?:\.0)?"
-        familiar = matches(cell, _WHOLE + decimals)
-        if not seen & (Trait.WHOLE | Trait.POINT):
-            return cell
-    elif seen & Trait.NO_ZONE and seen & Trait.NOT_NUMBER and not seen & Trait.NOT_DATE:
-        time = _ISO_TIME if seen & Trait.CLOCK else "00:00:00"
-        familiar = f"{matches(cell, f'{_ISO_DATE}(?:[ T]{time})?')} and {is_date}"
-    else:
-        return cell
-    return f"case when {familiar} then null else {cell} end"
+    pattern = _familiar_value(seen)
+    return rf"(?:{pattern}|NA|N/A|NaN|NULL|-|\\N)" if pattern and seen & Trait.MISSING else pattern
+
+
+def _familiar_value(seen: Trait) -> str | None:
+    if not seen & (Trait.NOT_NUMBER | Trait.COMMA) and seen & Trait.NOT_SERIAL:
+        if not seen & Trait.POINT:
+            return _WHOLE if seen & Trait.WHOLE else None
+        if not seen & (Trait.FLOAT | Trait.MILLS | Trait.CENTS):
+            return rf"{_WHOLE}(?:\.0)?"
+        if seen & Trait.FLOAT:
+            return rf"{_WHOLE}(?:\.\d+)?(?:e-\d\d)?"
+        return rf"{_WHOLE}(?:\.\d{{1,{4 if seen & Trait.MILLS else 2}}})?"
+    if seen & Trait.NO_ZONE and seen & Trait.NOT_NUMBER and not seen & Trait.NOT_DATE:
+        return f"{_REAL_DATE}(?:[ T]{_ISO_TIME if seen & Trait.CLOCK else '00:00:00'})?"
+    return None
 
 
 def _any(tests: Mapping[Trait, str]) -> str:

@@ -1,13 +1,19 @@
 """Excel and OpenDocument sheets as rows of text cells."""
 
 import datetime
+import zipfile
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from duckgrove.errors import GroveError, unknown
-from duckgrove.udf.reader.files import File
+from duckgrove.udf.reader.files import File, check_unpacked_size
 from duckgrove.udf.reader.layout import Row
 from duckgrove.udf.reader.options import ReadOptions
+
+# A workbook is read into memory. A million rows of 50 columns stay within both limits.
+MAX_CELLS = 60_000_000
+MAX_WORKBOOK_BYTES = 4 * 2**30
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,10 @@ def read_sheets(file: File, options: ReadOptions) -> list[Sheet]:
 
     wanted = [options.sheet] if isinstance(options.sheet, str) else options.sheet
     try:
+        if zipfile.is_zipfile(file.path):
+            with zipfile.ZipFile(file.path) as archive:
+                size = sum(member.file_size for member in archive.infolist())
+            check_unpacked_size(file, size, MAX_WORKBOOK_BYTES)
         # As a stream, so that the content decides the format and a wrong extension does no harm.
         with file.path.open("rb") as stream:
             book = CalamineWorkbook.from_filelike(stream)
@@ -38,9 +48,16 @@ def read_sheets(file: File, options: ReadOptions) -> list[Sheet]:
         for name in wanted or hidden:
             if name not in hidden:
                 raise GroveError(f"{file.label}: {unknown('sheet', name, hidden)}")
-            grid = _grid(book.get_sheet_by_name(name, load_merged_cells=True))
+            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+            rows, columns = (last + 1 for last in sheet.end or (0, 0))
+            if rows * columns > MAX_CELLS:
+                raise GroveError(
+                    f"{file.label}: sheet '{name}' reaches row {rows:,} and column {columns:,}; the "
+                    f"limit is {MAX_CELLS:,} cells. Delete any stray cell, or save it as .csv."
+                )
+            grid = _grid(sheet)
             sheets.append(_as_text(name, grid, options.decimal or ".", hidden[name] and not wanted))
-    except CalamineError as error:
+    except (CalamineError, zipfile.BadZipFile) as error:
         raise GroveError(f"{file.label} cannot be opened as a workbook: {error}.") from None
     return [sheet for sheet in sheets if any(row.filled for row in sheet.rows)]
 
@@ -73,7 +90,7 @@ def _as_text(name: str, grid: list[list[Any]], mark: str, hidden: bool) -> Sheet
         return str(cell).replace("\r\n", "\n").replace("\r", "\n")
 
     rows = [
-        Row(line, [text(column, cell) for column, cell in enumerate(cells)])
+        Row(line, [] if cells.count("") == len(cells) else list(map(text, count(), cells)))
         for line, cells in enumerate(grid, 1)
     ]
     return Sheet(name, rows, fractions, hidden)
