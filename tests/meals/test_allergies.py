@@ -25,6 +25,7 @@ TYPED = {
     "海鲜类": "crustaceans;fish;molluscs",
     "Cow’s milk allergy (severe)": "milk",
     "ＭＩＬＫ": "milk",
+    "fish\x01\u200begg": "egg;fish",
     "milk\nwheat": "gluten;milk",
     "乳糖不耐受": "milk",
     "no eggs": "egg",
@@ -66,6 +67,10 @@ def test_cells_are_read_or_stop_the_child(build_project):
         child("twice", allergies="egg"),
         child("second column", allergies="无", **{"Other allergy": "fish"}),
         child("in a note", notes="花生过敏"),
+        child("ticked", allergies="milk", **{"Egg allergy": "yes", "是否过敏": "是"}),
+        child("unticked", **{"Egg allergy": "no", "是否过敏": "否"}),
+        child("only a tick", **{"是否过敏": "是"}),
+        child("graded", allergies="milk", **{"Egg allergy": "severe"}),
         child("plain note", notes="likes milk"),
     ]
     dishes = [dish(f"d{n}", name=name, allergens=text) for n, (name, text) in enumerate(LABELS)]
@@ -79,8 +84,10 @@ def test_cells_are_read_or_stop_the_child(build_project):
     assert {text: read[f"c{n}"] for n, text in enumerate(TYPED)} == TYPED
     others = [read[name] for name in ("twice", "second column", "in a note", "plain note")]
     assert others == ["egg;milk", "fish", "peanut", "none"]
+    ticks = [read[name] for name in ("ticked", "unticked", "only a tick", "graded")]
+    assert ticks == ["egg;milk", "none", None, None]
     stopped = "from marts.child_profiles where problem like 'allergy not recognised%'"
-    assert len(db.sql(stopped)) == list(TYPED.values()).count(None)
+    assert len(db.sql(stopped)) == list(TYPED.values()).count(None) + 2
 
     held = dict(db.sql("select dish_id, allergens from staging.meal_dishes").fetchall())
     assert {case: held[f"d{n}"] for n, case in enumerate(LABELS)} == LABELS

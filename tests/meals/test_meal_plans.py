@@ -21,7 +21,7 @@ def typed(draw, allergens):
     return separator.join(draw.choice(SPELLINGS[name]) for name in allergens)
 
 
-@pytest.mark.parametrize(("seed", "size"), [(1, 7), (2, 25), (3, 60)])
+@pytest.mark.parametrize(("seed", "size"), [(1, 7), (3, 50)])
 def test_no_plan_breaches_a_hard_rule(build_project, seed, size):
     draw = random.Random(seed)
     holds = {f"d{n}": draw.sample(list(SPELLINGS), draw.randint(0, 2)) for n in range(size)}

@@ -95,7 +95,7 @@ class MealSettings(ApplicationSettings):
     )
     recommendations: int = Field(default=10, ge=1, description="Dishes recommended to a child.")
     comparison_children: int = Field(
-        default=20, ge=1, description="The children whose week the paper's method also plans."
+        default=10, ge=1, description="The children whose week the paper's method also plans."
     )
 
     @model_validator(mode="after")

@@ -27,7 +27,7 @@
             'ａｂｃｄｅｆｇｈｉｊｋｌｍｎｏｐｑｒｓｔｕｖｗｘｙｚ／’＿－_-',
             'abcdefghijklmnopqrstuvwxyz/''    '
         ),
-        '[\p{Zs}\p{Cf}]+', ' ', 'g'
+        '[\p{Zs}\p{Cf}\x00-\x08]+', ' ', 'g'
     ))
 {%- endmacro %}
 
@@ -60,8 +60,8 @@
     {% set fillers = {
         'child': [
             '\\b(allerg(y|ies|ic)|intoleran(t|ce)|severe(ly)?|mild(ly)?|anaphyla(xis|ctic)|disease)\\b',
-            '\\b(to|and|or|all|no|yes|true|products?)\\b',
-            '过敏|過敏|不耐受?|不能吃|不能喝|不吃|严重|轻微|轻度|所有|各种|食物|食品|制品|以及|还有',
+            '\\b(to|and|or|all|no|yes|has|is|avoids?|foods?|products?)\\b',
+            '是否|有无|过敏史?|過敏|不耐受?|不能吃|不能喝|不吃|严重|轻微|轻度|所有|各种|食物|食品|制品|以及|还有',
             '[对對和与及其或类類忌是有均都]',
         ],
         'label': ['\\b(may|contains?|traces?|of|and|or|products?)\\b', '可能|含有?|制品|[和与及其或类類]'],
@@ -76,12 +76,29 @@
         select string_agg(pattern, '|' order by length(word) desc, word) as pattern from known
     ),
 
+    -- A pattern that is no constant is compiled for every row, so all texts are marked as one.
+    joined as (
+        select
+            list(text order by text) as texts,
+            string_agg({{ plain_text('text') }}, chr(1) order by text) as whole,
+        from (select distinct text from ({{ texts }}) where text is not null)
+    ),
+
+    marked as (
+        select
+            unnest(texts) as text,
+            unnest(string_split(
+                regexp_replace(whole, pattern, chr(2) || '\0' || chr(3), 'g'), chr(1)
+            )) as marks,
+        from joined, matcher
+    ),
+
     found as (
         select
             text,
-            regexp_extract_all({{ plain_text('text') }}, pattern) as words,
-            regexp_replace({{ plain_text('text') }}, pattern, ' ', 'g') as rest,
-        from (select distinct text from ({{ texts }}) where text is not null), matcher
+            regexp_extract_all(marks, '\x02(.*?)\x03', 1) as words,
+            regexp_replace(marks, '\x02.*?\x03', ' ', 'g') as rest,
+        from marked
     ),
 
     named as (
@@ -159,7 +176,9 @@
         select
             child_id,
             dish_id,
-            1 - (rank - 0.5) / max(rank) over (partition by child_id) as blend_score,
+            1 - (rank - 0.5) / (
+                select count(*) from popularity semi join pairs using (dish_id)
+            ) as blend_score,
         from recommend({{ blend }}, k := 300, items := 'offered', repeat := true)
         where dish_id <> ''
     ),
@@ -178,7 +197,7 @@
 
     select
         pairs.child_id, pairs.class_id, pairs.dish_id, course,
-        -- A rated dish that is not among a child's first 300 ranks last.
+        -- A rated dish that the blend leaves off a child's list ranks last.
         coalesce(blend_score, if(popularity is not null and raters.child_id is not null, 0, null))
             as blend_score,
         class_chance, child_chance, popularity,

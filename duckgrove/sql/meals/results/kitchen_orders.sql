@@ -1,6 +1,7 @@
 -- What to cook for each class.
 -- Grain: one row per day, meal, class and dish.
 --
+-- class_id: The class.
 -- name: The dish's name.
 -- servings: The children who get it.
 -- grams: Their portions together.

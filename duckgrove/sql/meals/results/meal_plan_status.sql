@@ -1,6 +1,8 @@
 -- Whether each child has a plan, and what it misses. Those who need attention come first.
 -- Grain: one row per child.
 --
+-- name: The child's name.
+-- allergens: What the allergies were read as: a list, none, or NULL where one is not recognised.
 -- status: ok; 'rules missed', for the closest safe plan; or 'no plan'.
 -- detail: Why there is no plan, or the rules missed and by how much.
 -- meets_needs: Whether results.meal_nutrition has every required nutrient as met.

@@ -28,28 +28,37 @@ merged as (
     group by child_id
 ),
 
+cells as (from {{ ref('staging.meal_allergy_texts') }}),
+
+readings as ({{ read_allergens('from cells' | safe, 'child') }}),
+
+-- Every cell must name an allergen. A tick under "Has allergies" need not, if another cell does.
 typed as (
-    select child_id, string_agg(text, '; ' order by text) as text
-    from {{ ref('staging.meal_allergy_texts') }}
+    select
+        child_id,
+        string_agg(text, '; ' order by text) as allergies,
+        list_sort(list_distinct(flatten(list(allergens)))) as named,
+        string_agg(
+            coalesce(unread, if(allergens = [] and not is_tick, text, null)), '; ' order by text
+        ) as unread,
+    from cells
+    join readings using (text)
     group by child_id
 ),
-
-readings as ({{ read_allergens('from typed' | safe, 'child') }}),
 
 aged as (
     select
         merged.*,
         date_sub('year', born_on, {{ first_planned_day() }}) as age_years,
         ({{ first_planned_day() }} - born_on) / 30.4375 as age_months,
-        text as allergies,
+        allergies,
         case
-            when text is null then []
-            when unread is null and readings.allergens <> [] then readings.allergens
+            when allergies is null then []
+            when unread is null and named <> [] then named
         end as allergens,
-        coalesce(unread, text) as unread,
+        coalesce(unread, allergies) as unread,
     from merged
     left join typed using (child_id)
-    left join readings using (text)
 )
 
 select

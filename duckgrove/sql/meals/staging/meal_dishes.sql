@@ -26,7 +26,7 @@ with listed as (
         allergens
         {% for name in extra_columns('dishes') %}
         || if(
-            regexp_matches(lower({{ name }}), 'allerg|contain|trace|过敏|致敏|可能含')
+            regexp_matches(lower({{ name }}), 'allerg|contains?(\b|_)|trace|过敏|致敏|可能含')
                 and not {{ says_none((name | identifier) ~ '::varchar' | safe, of_child=true) }},
             ';' || {{ name | identifier }}, ''
         )
