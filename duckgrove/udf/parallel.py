@@ -1,4 +1,4 @@
-"""The one place where independent work is spread over cores."""
+"""The one place where independent work is spread over cores, or over a cluster."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from joblib import Parallel, delayed
 
+from duckgrove.udf import cluster
 from duckgrove.udf.arrays import Flags
 from duckgrove.udf.stopping import check, stop_flag
 
@@ -17,26 +18,38 @@ _BATCHES_PER_THREAD = 16
 
 
 def spread(work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
-    """Return `work(item)` for each item, in order. Kernels must release the GIL to gain."""
-    flag = stop_flag()
-    if threads == 1 or len(items) <= 1:
+    """Return `work(item)` for each item, in order.
+
+    It may run on another machine, so it must change nothing that the caller sees. On this one,
+    kernels must release the GIL to gain.
+    """
+    flag, remote = stop_flag(), cluster.current()
+    if len(items) <= 1 or (threads == 1 and remote is None):
         return _run(work, items, flag)
-    size = -(-len(items) // (threads * _BATCHES_PER_THREAD))
-    batches = Parallel(n_jobs=threads, prefer="threads")(
-        delayed(_run)(work, items[start : start + size], flag)
-        for start in range(0, len(items), size)
-    )
-    return [result for batch in batches for result in batch]
+    size = -(-len(items) // ((remote.threads() if remote else threads) * _BATCHES_PER_THREAD))
+    starts = range(0, len(items), size)
+
+    def batch(start: int) -> list[Result]:
+        return _run(work, items[start : start + size], flag)
+
+    if remote is None:
+        batches = Parallel(threads, "threading")(delayed(batch)(start) for start in starts)
+    else:
+        backend, packed = remote.prepare(batch)
+        tasks = (delayed(cluster.run_packed)(packed, start) for start in starts)
+        batches = Parallel(-1, backend, batch_size=1, pre_dispatch="all")(tasks)
+    return [result for results in batches for result in results]
 
 
 def side_by_side(
     work: Callable[[Item], Result], items: Sequence[Item], threads: int
 ) -> list[Result]:
-    """As `spread`, for a few short parts of one job, which share memory and stay on this machine."""
+    """As `spread`, for the parts of one job that share memory, and so stay on this machine."""
+    flag = stop_flag()
     if threads == 1 or len(items) <= 1:
-        return [work(item) for item in items]
+        return _run(work, items, flag)
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, items))
+        return list(pool.map(lambda item: _run(work, [item], flag)[0], items))
 
 
 def _run(work: Callable[[Item], Result], items: Sequence[Item], flag: Flags) -> list[Result]:

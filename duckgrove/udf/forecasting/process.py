@@ -5,7 +5,7 @@ from numba import njit
 from scipy.linalg import solve_triangular
 
 from duckgrove.udf.arrays import Floats, Ints
-from duckgrove.udf.forecasting.cholesky import factorise, invert_factorised
+from duckgrove.udf.cholesky import factorise, invert_factorised
 from duckgrove.udf.forecasting.covariance import NOISE, lag_terms, linear_groups
 from duckgrove.udf.forecasting.intervals import CHECKED_ROWS, error_quantiles
 from duckgrove.udf.forecasting.outlook import Forecast, Outlook

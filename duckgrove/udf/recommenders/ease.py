@@ -1,11 +1,9 @@
 """EASE: a ridge regression of each item on all the others, in closed form."""
 
-import ctypes
-
 import numpy as np
-from numba.extending import get_cython_function_address
 
 from duckgrove.udf.arrays import Array, Ints
+from duckgrove.udf.cholesky import factorise, invert_factorised
 from duckgrove.udf.recommenders import matrices
 from duckgrove.udf.recommenders.matrices import Sparse
 
@@ -75,13 +73,7 @@ def _inverse(left: Sparse, right: Sparse, diagonal: Array, threads: int) -> Arra
 
     matrices.in_blocks(fill, everything, size, threads)
     matrix[everything, everything] += diagonal
-    # SciPy's own wrappers hold the GIL, which would stall the other members and Ctrl-C.
-    side, problem = ctypes.c_int(size), ctypes.c_int()
-    for routine in ("spotrf", "spotri"):
-        address = get_cython_function_address("scipy.linalg.cython_lapack", routine)
-        call = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5)(address)
-        call(b"L", ctypes.byref(side), matrix.ctypes, ctypes.byref(side), ctypes.byref(problem))
-        if problem.value:
-            raise np.linalg.LinAlgError(f"{routine} failed at row {problem.value}")
+    factorise(matrix)
+    invert_factorised(matrix)
     matrices.in_blocks(mirror, everything, size, threads)
     return matrix

@@ -8,7 +8,7 @@ from numba import njit
 
 from duckgrove.errors import GroveError
 from duckgrove.udf.arrays import Array, Flags, Ints
-from duckgrove.udf.parallel import spread
+from duckgrove.udf.parallel import side_by_side
 from duckgrove.udf.recommenders import matrices
 from duckgrove.udf.recommenders.matrices import Sparse
 from duckgrove.udf.stopping import check
@@ -49,7 +49,7 @@ def alternate(
             solve = partial(
                 _solve, *matrices.parts(matrix), own, other, diagonal, float(confidence)
             )
-            spread(solve, _spans(matrix), threads if matrix.nnz > 4 * _ENTRIES_AT_ONCE else 1)
+            side_by_side(solve, _spans(matrix), threads if matrix.nnz > 4 * _ENTRIES_AT_ONCE else 1)
     _refuse_runaway(people, items, "Raise `penalty`.")
     return people, items
 

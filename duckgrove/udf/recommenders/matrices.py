@@ -8,7 +8,7 @@ from numba import njit
 from scipy import sparse
 
 from duckgrove.udf.arrays import Array, Ints
-from duckgrove.udf.parallel import spread
+from duckgrove.udf.parallel import side_by_side
 
 # A SciPy CSR array of float32 with int32 indices, so that each kernel compiles once.
 Sparse: TypeAlias = Any
@@ -48,7 +48,7 @@ def only(matrix: Sparse, is_kept: Array) -> Sparse:
 def in_blocks(work: Callable[[Ints], Result], rows: Ints, width: int, threads: int) -> list[Result]:
     """Run `work` on a few rows at a time. Threads do not change the blocks, nor so the sums."""
     size = min(_BLOCK_ROWS, max(1, _BLOCK_CELLS // width))
-    return spread(
+    return side_by_side(
         work, [rows[start : start + size] for start in range(0, len(rows), size)], threads
     )
 

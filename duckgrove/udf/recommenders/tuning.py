@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from duckgrove.udf.arrays import Array, Flags, Ints
-from duckgrove.udf.parallel import spread
+from duckgrove.udf.parallel import side_by_side
 from duckgrove.udf.recommenders import matrices, metrics
 from duckgrove.udf.recommenders.members import History, Settings, fit_member, search_space
 from duckgrove.udf.recommenders.options import BlendOptions
@@ -87,7 +87,9 @@ def tune(
 
     spaces = {member: search_space(member, options) for member in members}
     cores_each = max(1, threads // len(members))
-    first = spread(lambda member: attempt(member, spaces[member][0], cores_each), members, threads)
+    first = side_by_side(
+        lambda member: attempt(member, spaces[member][0], cores_each), members, threads
+    )
     trials = dict(zip(members, first, strict=True))
     leader = max(trial.ndcg for trial in first)
     bar = _CONTENDER * leader
@@ -97,7 +99,7 @@ def tune(
         if "factors" in ladders or (ladders and trials[member].ndcg >= bar)
     ]
     cores_each = max(1, threads // max(1, len(contenders)))
-    trials |= zip(contenders, spread(climb, contenders, threads), strict=True)
+    trials |= zip(contenders, side_by_side(climb, contenders, threads), strict=True)
     weights, scales = _weigh(list(trials.values()), splits, threads)
     return {
         member: Choice(trial.settings, weight, scale, trial.ndcg)

@@ -10,30 +10,31 @@ from typing import Any
 import numpy as np
 from numba.extending import get_cython_function_address
 
-from duckgrove.udf.arrays import Floats
+from duckgrove.udf.arrays import Array
 
 
-def factorise(matrix: Floats) -> None:
+def factorise(matrix: Array) -> None:
     """Replace K by the upper triangular U for which K = U'U."""
-    _call("dpotrf", matrix)
+    _call("potrf", matrix)
 
 
-def invert_factorised(matrix: Floats) -> None:
+def invert_factorised(matrix: Array) -> None:
     """Replace U by the inverse of U'U."""
-    _call("dpotri", matrix)
+    _call("potri", matrix)
 
 
-def _call(name: str, matrix: Floats) -> None:
+def _call(name: str, matrix: Array) -> None:
     size, failure = ctypes.c_int(len(matrix)), ctypes.c_int()
     # LAPACK reads by columns, so its lower triangle is our upper one.
-    _routine(name)(b"L", size, matrix, size, failure)
+    _routine(name, matrix.dtype)(b"L", size, matrix, size, failure)
     if failure.value:
-        raise np.linalg.LinAlgError("The covariance is not positive definite.")
+        raise np.linalg.LinAlgError("The matrix is not positive definite.")
 
 
 @cache
-def _routine(name: str) -> Any:
+def _routine(name: str, kind: np.dtype[Any]) -> Any:
     number = ctypes.POINTER(ctypes.c_int)
-    matrix = np.ctypeslib.ndpointer(np.float64, 2, flags=["C_CONTIGUOUS", "WRITEABLE"])
+    matrix = np.ctypeslib.ndpointer(kind, 2, flags=["C_CONTIGUOUS", "WRITEABLE"])
     signature = ctypes.CFUNCTYPE(None, ctypes.c_char_p, number, matrix, number, number)
-    return signature(get_cython_function_address("scipy.linalg.cython_lapack", name))
+    prefix = "s" if kind == np.float32 else "d"
+    return signature(get_cython_function_address("scipy.linalg.cython_lapack", prefix + name))
