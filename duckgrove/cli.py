@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 
@@ -20,6 +20,13 @@ _project_option = click.option(
     default=_DEFAULT_PROJECT,
     show_default=True,
     help="The project folder.",
+)
+_tables_option = click.option(
+    "--select",
+    "-s",
+    multiple=True,
+    metavar="NAME",
+    help="Only this schema or table, such as results or marts.daily_revenue. May be repeated.",
 )
 
 
@@ -140,20 +147,82 @@ def rollback(project: Path, undo: bool) -> None:
 
 
 @main.command()
-@click.argument("query")
+@click.argument("query", required=False)
 @_project_option
-@click.option("--write", is_flag=True, help="Let the query change the warehouse.")
+@click.option("--file", "-f", "script", type=click.File("rb"), help="Run the SQL in this file.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "csv", "json", "markdown"], case_sensitive=False),
+    default="table",
+    help="A table shows up to 40 rows; the others print them all.",
+)
+@click.option("--write", is_flag=True, help="Let the SQL change the warehouse.")
 @click.option("--failed", is_flag=True, help="Query the checks of the last failed build.")
-@click.option("--csv", "as_csv", is_flag=True, help="Print every row, as CSV.")
-def sql(query: str, project: Path, write: bool, failed: bool, as_csv: bool) -> None:
-    """Run QUERY on the warehouse, with the functions loaded. `-` reads it from standard input.
+def sql(
+    query: str | None, project: Path, script: BinaryIO | None, form: str, write: bool, failed: bool
+) -> None:
+    """Run QUERY, a file or standard input, with the functions loaded. With none, open a shell.
 
     Example: duckgrove sql "from results.customer_rules"
     """
-    from duckgrove.pipelines.query import run_query
+    from duckgrove.pipelines.query import decode_script, open_session, run_script
 
-    text = sys.stdin.read() if query == "-" else query
-    run_query(project, text, sys.stdout, write=write, failed=failed, as_csv=as_csv)
+    if script is not None:
+        if query is not None:
+            raise click.UsageError("Give either a query or --file, not both.")
+        query = decode_script(script.read(), script.name)
+    elif query == "-" or (query is None and not sys.stdin.isatty()):
+        query = decode_script(sys.stdin.buffer.read(), "Standard input")
+    elif query is None and not sys.stdout.isatty():
+        raise click.UsageError("The shell needs a terminal. Give a query, or --file.")
+    with open_session(project, write=write, failed=failed) as session:
+        if query is None:
+            from duckgrove.pipelines.shell import run_shell
+
+            sys.exit(run_shell(session))
+        run_script(session, query, sys.stdout, form)
+
+
+@main.command()
+@_project_option
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["parquet", "csv", "xlsx"], case_sensitive=False),
+    help="Parquet by default, or a workbook if --to ends in .xlsx.",
+)
+@click.option(
+    "--to",
+    type=click.Path(path_type=Path),
+    help="A folder or an .xlsx file. By default, exports/ in the project.",
+)
+@_tables_option
+def export(project: Path, form: str | None, to: Path | None, select: tuple[str, ...]) -> None:
+    """Write the marts and results as Parquet, CSV or an Excel workbook.
+
+    Example: duckgrove export --select results --to results.xlsx
+    """
+    from duckgrove.pipelines.delivery import export as pipeline
+
+    click.echo(pipeline.export(project, to, form, select))
+
+
+@main.command()
+@click.argument("url", envvar="DUCKGROVE_POSTGRES_URL")
+@_project_option
+@_tables_option
+@click.option("--prefix", default="", help="Put this before each schema's name, as in shop_marts.")
+def publish(url: str, project: Path, select: tuple[str, ...], prefix: str) -> None:
+    """Copy the marts and results to PostgreSQL, in one transaction.
+
+    URL may come from DUCKGROVE_POSTGRES_URL. The password comes from PGPASSWORD.
+
+    Example: duckgrove publish postgresql://analyst@localhost/reports
+    """
+    from duckgrove.pipelines.delivery import publish as pipeline
+
+    click.echo("\n".join(pipeline.publish(project, url, select, prefix)))
 
 
 @contextmanager

@@ -1,27 +1,47 @@
-"""Running a user's query on the warehouse."""
+"""Running a user's SQL on the warehouse."""
 
-import csv
 import tempfile
-from contextlib import ExitStack, redirect_stdout
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import duckdb
 
 from duckgrove.errors import GroveError, plain_message
 from duckgrove.pipelines.faults import explained_faults
+from duckgrove.pipelines.formats import WRITERS
 from duckgrove.pipelines.interrupts import run_interruptibly
 from duckgrove.pipelines.project import require_project
 from duckgrove.pipelines.warehouse import FAILED_CHECKS_FILE, WAREHOUSE_FILE, open_database
 from duckgrove.udf.connection import register
 
-_ROWS_SHOWN = 40
+# What DuckDB answers to a statement that has no rows of its own.
+_RECEIPTS = (["Count"], ["Success"])
 
 
-def run_query(
-    folder: Path, sql: str, out: TextIO, *, write: bool, failed: bool, as_csv: bool
-) -> None:
-    """Run statements on the warehouse, or on a failed build's checks, and print the last's rows."""
+@dataclass(frozen=True)
+class Session:
+    """A connection, with the functions, to the file at `path`."""
+
+    connection: duckdb.DuckDBPyConnection
+    path: Path
+    is_unbuilt: bool
+
+    def explain(self, error: BaseException) -> str:
+        """Return a query's error as one message, with the way out where it is known."""
+        message = plain_message(error)
+        if "read-only mode" in message:
+            return "The warehouse is open read-only. To change it, add --write."
+        if self.is_unbuilt and message.startswith("Catalog Error"):
+            message += f"\nThere is no warehouse in {self.path.parent} yet. Run build first."
+        return message
+
+
+@contextmanager
+def open_session(folder: Path, *, write: bool, failed: bool) -> Iterator[Session]:
+    """Open the warehouse, or the checks of a failed build."""
     path = (folder / WAREHOUSE_FILE).resolve()
     if failed:
         path = path.with_name(FAILED_CHECKS_FILE)
@@ -31,45 +51,45 @@ def run_query(
         require_project(folder)
     is_unbuilt = not write and not path.exists()
     with explained_faults(path), ExitStack() as stack:
+        file = path
         if is_unbuilt:
             # Queries over files need no warehouse. An empty file, unlike memory, can be read-only.
-            path = Path(stack.enter_context(tempfile.TemporaryDirectory())) / WAREHOUSE_FILE
-            open_database(path, read_only=False).close()
-        connection = register(stack.enter_context(open_database(path, read_only=not write)))
+            file = Path(stack.enter_context(tempfile.TemporaryDirectory())) / WAREHOUSE_FILE
+            open_database(file, read_only=False).close()
+        connection = register(stack.enter_context(open_database(file, read_only=not write)))
+        yield Session(connection, path, is_unbuilt)
+
+
+def decode_script(content: bytes, label: str) -> str:
+    """Return the text of a script, as an editor or PowerShell saved it."""
+    is_wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
+    try:
+        return content.decode("utf-16" if is_wide else "utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        raise GroveError(f"{label} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def run_script(session: Session, sql: str, out: TextIO, form: str) -> None:
+    """Run statements until one fails, and print the rows of each in one of `WRITERS`' forms."""
+    run_interruptibly(session.connection, lambda: _run(session, sql, out, form))
+
+
+def _run(session: Session, sql: str, out: TextIO, form: str) -> None:
+    statements = session.connection.extract_statements(sql)
+    if not statements:
+        raise GroveError("There is no SQL to run. Give a query, -f FILE or a script on stdin.")
+    gap = ""
+    for number, statement in enumerate(statements, 1):
         try:
-            run_interruptibly(connection, lambda: _print(connection.sql(sql), out, as_csv))
+            rows = session.connection.sql(statement.query.strip())
+            if rows is None or (statement.type.name != "SELECT" and rows.columns in _RECEIPTS):
+                continue
+            out.write(gap)
+            if statement.type.name == "EXPLAIN" and form == "table":
+                out.writelines(f"{plan}\n" for _, plan in rows.fetchall())
+            else:
+                WRITERS[form](rows, out)
+            gap = "\n"
         except duckdb.Error as error:
-            message = plain_message(error)
-            if "read-only mode" in message:
-                message = "The warehouse is open read-only. To change it, add --write."
-            elif is_unbuilt and message.startswith("Catalog Error"):
-                message += f"\nThere is no warehouse in {folder} yet. Run build first."
-            raise GroveError(message) from None
-
-
-def _print(rows: duckdb.DuckDBPyRelation | None, out: TextIO, as_csv: bool) -> None:
-    if rows is not None:
-        (_print_csv if as_csv else _print_table)(rows, out)
-
-
-def _print_table(rows: duckdb.DuckDBPyRelation, out: TextIO) -> None:
-    # A pipe has no width, so nothing need be hidden from it.
-    limits: dict[str, Any] = {} if out.isatty() else {"max_width": 100_000, "max_col_width": 10_000}
-    with redirect_stdout(out):
-        rows.show(max_rows=_ROWS_SHOWN, **limits)
-
-
-def _print_csv(rows: duckdb.DuckDBPyRelation, out: TextIO) -> None:
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(map(_as_text, rows.columns))
-    is_text = [kind.id in ("varchar", "enum") for kind in rows.types]
-    cells = rows.project(", ".join(f"#{n + 1}::varchar" for n in range(len(is_text))))
-    for batch in cells.to_arrow_reader():
-        columns = [column.to_pylist() for column in batch.columns]
-        safe = (map(_as_text, c) if text else c for c, text in zip(columns, is_text, strict=True))
-        writer.writerows(zip(*safe, strict=True))
-
-
-def _as_text(cell: str | None) -> str | None:
-    """Keep a spreadsheet from running text as a formula."""
-    return f"'{cell}" if cell and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+            place = f"Statement {number} of {len(statements)}: " if len(statements) > 1 else ""
+            raise GroveError(place + session.explain(error)) from None

@@ -9,7 +9,7 @@ from duckdb.func import FunctionNullHandling, PythonUDFType
 from duckgrove.udf.family import Family
 from duckgrove.udf.stopping import watch_for_ctrl_c
 
-FAMILIES = ("binning", "forecasting", "menus", "models", "reader", "recommenders")
+FAMILIES = ("binning", "forecasting", "menus", "models", "reader", "recommenders", "reference")
 
 
 def connect(

@@ -75,7 +75,7 @@ def test_sql_writes_only_when_told_to(shop, run):
     refused = run("sql", "delete from marts.total")
     assert (refused.exit_code, "add --write" in refused.output) == (1, True)
     assert run("sql", "--write", "create table t as select '=1' as a, -2 as b").exit_code == 0
-    assert run("sql", "--csv", "from t").output == "a,b\n'=1,-2\n"
+    assert run("sql", "--format=csv", "from t").output == "a,b\n'=1,-2\n"
     assert "-2" in run("sql", "from t").output
 
 
@@ -100,7 +100,7 @@ def test_ctrl_c_stops_a_file_loading_and_leaves_nothing_behind(build_project, tm
 
 
 def test_a_pipe_carries_utf_8_whatever_the_locale(tmp_path):
-    command = [sys.executable, "-m", "duckgrove", "sql", "--csv", "-", "--project", tmp_path]
+    command = [sys.executable, "-m", "duckgrove", "sql", "--format=csv", "-", "--project", tmp_path]
     windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
     query = "select '高' as a, length(a) as n".encode()
     printed = subprocess.run(command, input=query, env=windows, capture_output=True, check=True)

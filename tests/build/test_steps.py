@@ -116,7 +116,7 @@ def test_a_changed_check_runs_again_and_its_rows_outlive_a_failed_build(shop, ru
     failed = run("build")
     assert failed.exit_code == 1
     assert "Too dear. (1 row" in failed.output
-    kept = run("sql", "--failed", "--csv", "select paid_on from checks.dear")
+    kept = run("sql", "--failed", "--format=csv", "select paid_on from checks.dear")
     assert kept.output == "paid_on\n2020-01-09\n"
     assert rows(shop.connect(), "marts.total")[0][0] == 30
     shop({"sql/checks/dear.sql": None})
