@@ -1,4 +1,4 @@
-"""Holding a build to its `threads` and `memory_limit`."""
+"""Holding a build to its `threads` and `memory_limit`, and lending it its `scheduler`."""
 
 import _thread
 import os
@@ -12,6 +12,7 @@ from duckgrove.errors import GroveError
 from duckgrove.pipelines.faults import out_of_memory
 from duckgrove.pipelines.settings import BuildSettings
 from duckgrove.pipelines.warehouse import Warehouse
+from duckgrove.udf.cluster import on_cluster
 
 _POOL_SIZES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _POLL_SECONDS = 0.02
@@ -29,6 +30,8 @@ def limited(warehouse: Warehouse, settings: BuildSettings) -> Iterator[None]:
             # DuckDB fills its share with cached blocks, so Python needs a share of its own.
             statements.append(f"set memory_limit = '{settings.memory_limit // 2}B'")
             stack.enter_context(_memory_watch(settings.memory_limit))
+        if settings.scheduler is not None:
+            stack.enter_context(on_cluster(settings.scheduler))
         warehouse.limit("; ".join(statements))
         yield
 

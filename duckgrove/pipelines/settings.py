@@ -17,10 +17,13 @@ class BuildSettings(BaseModel):
     memory_limit: ByteSize | None = Field(
         default=None, description='The most memory that a build may hold, such as "8GB".'
     )
+    scheduler: str | None = Field(
+        default=None, description='A Dask scheduler to share work with, such as "tcp://host:8786".'
+    )
     history: int = Field(
         default=30,
-        ge=1,
-        description="How many versions of each model, score and forecast the history keeps.",
+        ge=0,
+        description="How many versions of each model, score and forecast to keep; 0 for none.",
     )
     history_of: list[str] = Field(
         default=[], description='Further steps to keep a history of, such as "results.my_scores".'

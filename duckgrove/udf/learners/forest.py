@@ -17,6 +17,7 @@ from duckgrove.udf.parallel import spread
 from duckgrove.udf.stopping import check
 
 MOST_TREES = 5_000
+_local = threading.local()
 
 
 class TreeOptions(SeededOptions):
@@ -68,7 +69,6 @@ class Grower:
             # Any limit makes the library grow best first, which is slower.
             "max_leaf_nodes": options.max_leaves if self._draws > options.max_leaves else None,
         }
-        self._local = threading.local()
 
     def grow(self, index: int, max_features: int) -> Any:
         """Return the library's tree at this place in the forest."""
@@ -86,10 +86,10 @@ class Grower:
 
     def _random(self, index: int) -> np.random.RandomState:
         # Making a generator takes as long as growing a small tree, so each thread reseeds one.
-        if not hasattr(self._local, "random"):
-            self._local.random = np.random.RandomState()
-        self._local.random.seed(self._seeds[index])
-        return self._local.random
+        if not hasattr(_local, "random"):
+            _local.random = np.random.RandomState()
+        _local.random.seed(self._seeds[index])
+        return _local.random
 
 
 class Forest(Ensemble):
