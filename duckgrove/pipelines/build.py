@@ -13,7 +13,7 @@ from duckgrove.pipelines.checks import check_result, stop_on_failure
 from duckgrove.pipelines.execution import run_step
 from duckgrove.pipelines.faults import explained_faults
 from duckgrove.pipelines.graph import Graph, Node
-from duckgrove.pipelines.history import history_recipe
+from duckgrove.pipelines.history import history_recipe, versions_kept
 from duckgrove.pipelines.ledger import Ledger, Recipe
 from duckgrove.pipelines.outcome import Outcome, counted
 from duckgrove.pipelines.project import Project, require_project
@@ -105,7 +105,7 @@ class _Walk:
             tables = graph.select(select)
         else:
             # First, so that no step can read a table that a full rebuild would not have.
-            self._drop_all_but([*graph.tables, *self._past()])
+            self._drop_all_but([*graph.tables, *versions_kept(self._project, ledger)])
             tables = [*graph.inputs.raw_tables, *graph.steps]
         for table in tables:
             self._visit(table, ())
@@ -170,11 +170,6 @@ class _Walk:
             outcome.removed.clear()
             outcome.warnings.append("Your files replace the generated sample.")
 
-    def _past(self) -> list[str]:
-        """Return the tables of versions. No build can make them again, so they outlive a step."""
-        ledger = self._ledger
-        return [r.table for r in ledger.records if "builds" in r.details and ledger.exists(r.table)]
-
     def _refuse_to_strand_views(self) -> None:
         outcome = self._outcome
         if self._drop_missing or self._ledger.is_dry or outcome.is_generated:
@@ -214,9 +209,12 @@ class _Walk:
     def _visit_history(self, table: str, path: tuple[str, ...]) -> None:
         step = self._graph.kept[table]
         self._visited[table] = self._visit(step.table, path)
-        if self._visited[table] is None:
+        most = self._project.build.history
+        if most == 0:
+            self._visited[table] = "history = 0 under [build]"
+            self._ledger.drop(table)
+        elif self._visited[table] is None:
             as_of = self._outcome.as_of.get(step.application or "")
-            most = self._project.build.history
             self._ledger.ensure(history_recipe(table, step, as_of, most, self._ledger))
 
     def _visit_step(self, node: Node, path: tuple[str, ...]) -> None:

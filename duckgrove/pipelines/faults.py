@@ -47,16 +47,17 @@ def damaged(warehouse: Path) -> str:
 def out_of_memory() -> str:
     """Say how a build can fit in memory."""
     return (
-        "Raise memory_limit or lower threads, under [build] in duckgrove.toml. Training holds all "
-        "its rows in memory, so train on a sample (using sample), or on fewer columns or groups."
+        "Training holds all its rows in memory, so train on a sample (using sample), or on fewer "
+        "columns or groups. For a build, raise memory_limit or lower threads, under [build] in "
+        "duckgrove.toml."
     )
 
 
 def _remedy(message: str, warehouse: Path) -> str | None:
     if re.search(_DISK_FULL, message):
         return (
-            "The disk is full, or limits a file's size. Make room for a second copy of "
-            f"{warehouse}, and try again. Nothing in it was changed."
+            "The disk is full, or limits a file's size. Make room, and try again. "
+            f"A build needs room for a copy of {warehouse}, and until then leaves it as it was."
         )
     if re.search("Out of Memory Error|MemoryError", message):
         return out_of_memory()

@@ -48,6 +48,12 @@ def kept_steps(project: Project, steps: Mapping[str, Step]) -> dict[str, Step]:
     return kept
 
 
+def versions_kept(project: Project, ledger: Ledger) -> list[str]:
+    """Return the tables of versions. No build can make them again, so they outlive their steps."""
+    tables = [record.table for record in ledger.records if "builds" in record.details]
+    return list(filter(ledger.exists, tables)) if project.build.history else []
+
+
 def history_recipe(table: str, step: Step, as_of: date | None, most: int, ledger: Ledger) -> Recipe:
     """Return the recipe that adds a step's rows to `table`, unless they are its latest version."""
 

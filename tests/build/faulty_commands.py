@@ -11,15 +11,16 @@ import resource
 import signal
 import sys
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
-import pandas  # noqa: F401  DuckDB imports it on first use.
-
-import duckgrove.pipelines.build
-import duckgrove.pipelines.rollback
-import duckgrove.pipelines.summary  # noqa: F401
 from duckgrove.cli import main
+from duckgrove.pipelines import project, steps
+from duckgrove.udf.connection import FAMILIES
 
+USED_LATER = ["chardet", "filelock", "pandas", "rich.console", "rich.status"]
+USED_LATER += [f"duckgrove.pipelines.{name}" for name in ("build", "rollback", "summary")]
+USED_LATER += [f"duckgrove.udf.{name}.functions" for name in FAMILIES]
 CHANGES = {"tempfile.mkdtemp", "os.utime", "os.link", "os.rename", "shutil.rmtree"}
 
 
@@ -44,6 +45,10 @@ def run(job):
 
 
 if __name__ == "__main__":
+    for name in USED_LATER:
+        import_module(name)
+    # The projects hold only the user's own SQL.
+    project.all_applications, steps.PACKAGED_SQL = dict, Path(os.devnull)
     for line in sys.stdin:
         with tempfile.TemporaryFile("w+") as output:
             if (child := os.fork()) == 0:

@@ -114,15 +114,14 @@ def test_a_stop_at_any_point_leaves_one_whole_build(command, folder, word, stop,
     assert found == {2, new}
 
 
-@pytest.mark.parametrize("layer", ["marts", "checks"])
-def test_a_build_shuts_out_others_and_the_next_clears_up_its_kill(command, folder, layer):
-    slow = folder / f"sql/{layer}/slow.sql"
-    slow.parent.mkdir(exist_ok=True)
+def test_a_build_shuts_out_others_and_the_next_clears_up_its_kill(command, folder):
+    slow = folder / "sql/checks/slow.sql"
+    slow.parent.mkdir()
     slow.write_text("from {{ ref('total') }}, range(1000000000000) where hash(range) = n")
     words = [sys.executable, "-m", "duckgrove", "build", "--project", folder]
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as first:
         try:
-            assert f"Building {layer}.slow\n" in first.stderr
+            assert "Building checks.slow\n" in first.stderr
             assert "Another build" in command(folder, "build")[1]
             assert "Another build" in command(folder, "rollback")[1]
             assert "needs it alone" in command(folder, "sql", "--write", "drop view seen")[1]

@@ -34,6 +34,12 @@ def test_it_outlives_its_source_and_step_but_not_the_sample(shop):
     assert shop({TOML: None}).sql(VERSIONS).fetchall() == real
 
 
+def test_zero_turns_it_off(shop):
+    shop({TOML: KEEP_TWO, "sql/history/best.sql": "select max(total) from history.marts_total"})
+    db = shop({TOML: KEEP_TWO.replace("2", "0")})
+    assert db.sql("from duckdb_tables() where schema_name = 'history'").fetchall() == []
+
+
 def test_older_versions_keep_their_values_when_columns_change(shop):
     step = "sql/models/m.sql"
     shop({step: "select 1 as a, 'x' as b, date '2020-01-01' as c, 9 as build_id"})
