@@ -77,6 +77,11 @@ def test_a_malformed_row_fails_or_is_set_aside_alone(read, line, reason):
     assert (table.rows, table.rejected) == (ROWS, [("sales.csv", 3, reason, line)])
 
 
+@pytest.mark.usefixtures("either_size")
+def test_blank_lines_after_one_column_are_no_rows(read):
+    assert read("n\n1\n2\n\n\n").rows == [(1,), (2,)]
+
+
 def test_a_file_cut_off_in_its_last_row_is_refused(read):
     with pytest.raises(GroveError, match="line 4"):
         read("id,amount\nA1,1\nA2,2\nA")

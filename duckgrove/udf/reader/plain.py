@@ -32,7 +32,8 @@ def is_plain(path: Path, separator: str, layout: Layout, seen: Sequence[Trait]) 
 
     Where a column's `seen` traits have a `familiar` pattern, its cells must match that.
     """
-    if separator not in ",;|\t" or len(seen) > _MAX_COLUMNS:
+    # With one column, DuckDB would take a blank line for a NULL.
+    if separator not in ",;|\t" or not 1 < len(seen) <= _MAX_COLUMNS:
         return False
     mark = re.escape(separator)
     first = _cell(seen[0], mark)
@@ -59,7 +60,7 @@ def is_plain(path: Path, separator: str, layout: Layout, seen: Sequence[Trait]) 
 
 def _blocks(stream: BinaryIO) -> pa.Array:
     """Read some blocks of whole lines. One that is cut short has no line end, and so fails."""
-    blocks = []
+    blocks: list[bytes] = []
     while len(blocks) < _BLOCKS_AT_ONCE and (block := stream.read(_BLOCK_BYTES)):
         rest = stream.readline(_BLOCK_BYTES)
         is_cut = len(rest) == _BLOCK_BYTES
