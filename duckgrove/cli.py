@@ -225,6 +225,32 @@ def publish(url: str, project: Path, select: tuple[str, ...], prefix: str) -> No
     click.echo("\n".join(pipeline.publish(project, url, select, prefix)))
 
 
+@main.command()
+@_project_option
+@click.option(
+    "--language",
+    "--lang",
+    type=click.Choice(["en", "zh"], case_sensitive=False),
+    default="en",
+    show_default=True,
+    help="English or Chinese.",
+)
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The file to write, instead of report.html in the project folder.",
+)
+def report(project: Path, language: str, output: Path | None) -> None:
+    """Write one HTML page that says what to do, and how far to trust it.
+
+    Example: duckgrove report --language zh
+    """
+    from duckgrove.pipelines.report.page import write_report
+
+    click.echo(f"Wrote {write_report(project, language, output)}")
+
+
 @contextmanager
 def _pointing_to_failed_rows(project: Path) -> Iterator[None]:
     from duckgrove.pipelines.checks import ChecksFailed
