@@ -11,6 +11,9 @@ def run_interruptibly(connection: DuckDBPyConnection, work: Callable[[], object]
     with ThreadPoolExecutor(max_workers=1) as pool:
         running = pool.submit(work)
         try:
+            # An endless wait would miss the memory watch, and Ctrl-C on Windows.
+            while not running.done():
+                wait([running], timeout=0.05)
             running.result()
         finally:
             while not running.done():

@@ -15,7 +15,7 @@ from importlib import import_module
 from pathlib import Path
 
 from duckgrove.cli import main
-from duckgrove.pipelines import project, steps
+from duckgrove.pipelines import ledger, project, steps
 from duckgrove.udf.connection import FAMILIES
 
 USED_LATER = ["chardet", "filelock", "pandas", "rich.console", "rich.status"]
@@ -49,6 +49,8 @@ if __name__ == "__main__":
         import_module(name)
     # The projects hold only the user's own SQL.
     project.all_applications, steps.PACKAGED_SQL = dict, Path(os.devnull)
+    # Saving a source file while the tests run must not make every table stale.
+    ledger._code_version = str
     for line in sys.stdin:
         with tempfile.TemporaryFile("w+") as output:
             if (child := os.fork()) == 0:

@@ -1,5 +1,5 @@
 import os
-import time
+import threading
 
 import pyarrow as pa
 import pytest
@@ -25,12 +25,13 @@ def test_the_limits_hold_for_duckdb_and_the_libraries_and_then_end(shop):
 
 
 def test_memory_held_outside_duckdb_counts_too(shop):
-    def hoard(_table):
-        held = b"x" * 500_000_000
-        for _ in range(500):
-            time.sleep(0.02)
-        del held
+    held = []
 
+    def hoard(table):
+        if table == "marts.slow":
+            threading.Timer(0.3, lambda: held.append(b"x" * 500_000_000)).start()
+
+    shop.write({"sql/marts/slow.sql": "from range(1000000000000) where hash(range) = 1"})
     with pytest.raises(GroveError, match=r"more than its memory_limit of 0\.5 GB"):
         shop({TOML: '[build]\nmemory_limit = "500MB"'}, on_progress=hoard)
 
