@@ -81,7 +81,7 @@ def _run(session: Session, sql: str, out: TextIO, form: str) -> None:
     gap = ""
     for number, statement in enumerate(statements, 1):
         try:
-            rows = session.connection.sql(statement.query.strip())
+            rows = session.connection.sql(_bare(statement.query))
             if rows is None or (statement.type.name != "SELECT" and rows.columns in _RECEIPTS):
                 continue
             out.write(gap)
@@ -93,3 +93,12 @@ def _run(session: Session, sql: str, out: TextIO, form: str) -> None:
         except duckdb.Error as error:
             place = f"Statement {number} of {len(statements)}: " if len(statements) > 1 else ""
             raise GroveError(place + session.explain(error)) from None
+
+
+def _bare(statement: str) -> str:
+    """Blank out the semicolons, since `sql()` stumbles on one that a comment follows."""
+    text = bytearray(statement.encode())
+    for start, _ in duckdb.tokenize(statement):
+        if text[start : start + 1] == b";":
+            text[start] = ord(" ")
+    return text.decode().strip()

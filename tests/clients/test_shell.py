@@ -1,0 +1,71 @@
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+
+RUN, HISTORY, QUIT = "C-j", "F8", "C-q"
+
+
+class Terminal:
+    """A tmux server of our own, with one window."""
+
+    def __init__(self, home):
+        self.home = home
+
+    def tmux(self, *words):
+        usual = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
+        # A relative path, since a socket's must be short.
+        command = ["tmux", "-u", "-S", "tmux.socket", "-f", os.devnull, *words]
+        environment = usual | {"HOME": str(self.home), "LANG": "C.UTF-8"}
+        return subprocess.check_output(command, cwd=self.home, env=environment, encoding="utf-8")
+
+    def type(self, text):
+        self.tmux("send-keys", "-l", text)
+
+    def press(self, *keys):
+        self.tmux("send-keys", *keys)
+
+    def wait_for(self, text, nudge=()):
+        deadline = time.monotonic() + 30
+        while text not in (screen := self.tmux("capture-pane", "-p")):
+            assert time.monotonic() < deadline, screen
+            self.press(*nudge)
+            time.sleep(1 if nudge else 0.1)
+
+    def run(self, sql):
+        self.press("C-a")
+        self.tmux("set-buffer", sql, ";", "paste-buffer", "-p")
+        self.wait_for(sql)
+        self.press(RUN)
+
+
+@pytest.fixture
+def terminal(need, shop, tmp_path):
+    need(shutil.which("tmux"), "tmux is not installed")
+    terminal = Terminal(tmp_path)
+    script = '"$0" -m duckgrove sql --project "$1"; echo "exit code $?"; read line'
+    terminal.tmux(
+        "new-session", "-d", "-x160", "-y40", "sh", "-c", script, sys.executable, shop.folder
+    )
+    yield terminal
+    terminal.tmux("kill-server")
+
+
+def test_the_shell_completes_runs_refuses_and_remembers(terminal, shop):
+    terminal.wait_for("warehouse db")
+    terminal.type("discreti")
+    terminal.wait_for("tize fn", nudge=("BSpace", "i"))  # The completions load in the background.
+    terminal.press("Escape")
+    terminal.run("select item, bin from discretize('marts.sales', 'id')")
+    terminal.wait_for("黄鹤楼")
+    assert "12.5" in shop("sql", "from results.totals").output
+    terminal.press("F2")
+    terminal.run("delete from marts.sales")
+    terminal.wait_for("add --write")
+    terminal.press("Space", HISTORY)
+    terminal.wait_for("select item, bin")
+    terminal.press(QUIT)
+    terminal.wait_for("exit code 0")
