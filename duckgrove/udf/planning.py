@@ -1,6 +1,6 @@
 """Pieces of the SQL that planners return. Inner names start with `_grove`, to catch no user's."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from duckgrove.errors import GroveError
@@ -57,16 +57,18 @@ def columns_except(dropped: Iterable[str]) -> str:
 
 
 def columns_among(kept: Iterable[str]) -> str:
-    """Return a star expression for those of these columns that are there."""
-    return f"columns(lambda _grove_name: lower(_grove_name) in {_lowered(kept)})"
+    """Return a star expression, for `whole_table`, of those of these columns that are there."""
+    return f"columns(lambda _grove_name: lower(_grove_name) in {_lowered([*kept, NO_KEY])})"
 
 
 def whole_table(source: str, columns: str = "*") -> str:
     """Return two UDF arguments, for `Rows`: all the rows in one list, and the schema."""
     # Whatever takes a whole table may take long.
     watch_for_ctrl_c()
+    # With the blank, a choice that matches no column still binds, and the UDF can name the nearest.
+    chosen = f"select {columns} from (select *, null::boolean as {NO_KEY} from {source})"
     return (
-        f"(select list(_grove_row) from (select {columns} from {source}) as _grove_row), "
+        f"(select list(_grove_row) from ({chosen}) as _grove_row), "
         f"(select list([column_name, column_type]) from (describe from {source}))"
     )
 
@@ -93,6 +95,28 @@ def typed_keys(keys: Sequence[str], texts: str, types: str) -> str:
         for place, key in enumerate(keys, 1)
     }
     return struct({**fields, NO_KEY: "null::boolean"})
+
+
+def behind_keys(call: str, columns: dict[str, str], keys: Sequence[str], types: str) -> str:
+    """Return a query for the records of a call, each behind the typed group keys in its `key`.
+
+    `columns` may read the record as `_grove_result`, and the `typed_nulls` as `_grove_types`.
+    """
+    refuse_taken(keys, columns)
+    return f"""
+        select * exclude ({NO_KEY}) from (
+            select unnest({typed_keys(keys, "_grove_result.key", "_grove_types")}),
+                unnest({struct(columns)})
+            from (select unnest({call}) as _grove_result), {types} as _grove_types
+        )
+    """
+
+
+def refuse_taken(kept: Iterable[str], outputs: Collection[str]) -> None:
+    """Refuse a user's column that the result would keep beside an output of the same name."""
+    for column in kept:
+        if column.lower() in outputs:
+            raise GroveError(f"The result has a column '{column}' of its own. Rename yours.")
 
 
 def struct(fields: dict[str, str]) -> str:

@@ -41,7 +41,8 @@ class Rows:
     def resolve(self, name: str) -> str:
         """Return a column's name as the table spells it."""
         if name not in self:
-            raise unknown("column", name, self.names)
+            own = [known for known in self.names if not known.startswith("_grove_")]
+            raise unknown("column", name, own)
         return self._by_lower[name.lower()]
 
     def require(self, needed: Sequence[str], needed_by: str) -> None:

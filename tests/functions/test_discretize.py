@@ -59,3 +59,11 @@ def test_groups_are_binned_apart_and_an_old_bin_is_replaced(db):
 def test_a_wrong_argument_is_named(db, extra, message):
     with pytest.raises(duckdb.Error, match=message):
         bins(db, [1], extra)
+
+
+@pytest.mark.parametrize(
+    ("values", "extra"), [("['9', '10']", ""), ("[date '2026-01-01']", ", method := 'width'")]
+)
+def test_a_column_of_the_wrong_type_is_named(db, values, extra):
+    with pytest.raises(duckdb.Error, match="must hold numbers"):
+        bins(db, values, extra)

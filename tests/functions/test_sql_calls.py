@@ -196,3 +196,25 @@ def test_a_class_that_training_never_saw_counts_as_wrong(trained):
     data = "(select * replace (if(windy, ''?'', play) as play) from weather)"
     found = trained.sql(f"select value from evaluate('model', '{data}') where metric = 'accuracy'")
     assert found.fetchall() == [(8 / 14,)]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("train_recommender('weather', 'outlok', 'plai')", "Did you mean 'outlook'"),
+        ("train_classifier('weather', 'plai', features := ['outlok'])", "Did you mean 'play'"),
+        ("forecast('weather', 'outlook', 'zz')", r"windy, play\."),
+    ],
+)
+def test_names_that_all_miss_get_the_users_own_columns_offered(weather, call, message):
+    with pytest.raises(duckdb.Error, match=message):
+        weather.sql(f"from {call}").fetchall()
+
+
+def test_an_updated_model_has_the_columns_of_a_trained_one(weather):
+    weather.execute("""
+        alter table weather rename outlook to status;
+        create table m as from train_classifier('weather', 'play', 'ftrl', group_by := ['status'])
+    """)
+    updated = weather.sql("from update_model('m', 'weather')").columns
+    assert "model_status" in updated and updated == weather.table("m").columns

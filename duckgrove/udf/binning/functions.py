@@ -5,7 +5,7 @@ from pathlib import Path
 from duckgrove.errors import unknown
 from duckgrove.udf import planning
 from duckgrove.udf.family import Family, Udf
-from duckgrove.udf.quoting import identifier
+from duckgrove.udf.quoting import identifier, literal
 
 MAX_BINS = 10_000
 _ADDED = ["bin", "bin_low", "bin_high"]
@@ -18,13 +18,13 @@ def plan_discretize(
     chosen = planning.name("method", method, "a method").lower()
     if chosen not in _METHODS:
         raise unknown("method", chosen, _METHODS)
-    column = identifier(planning.name("value", value))
+    column = _finite(planning.name("value", value), takes_dates=chosen == "quantile")
     keys = ", ".join(map(identifier, planning.names("group_by", group_by))) or "null"
     inner = [*_ADDED, "_grove_value", "_grove_group", "_grove_place", "_grove_bin"]
     # Binning distinct values, and joining them back, keeps wide rows out of the sorts.
     return f"""
         with _grove_rows as (
-            select *, if(isfinite({column}), {column}, null) as _grove_value,
+            select *, {column} as _grove_value,
                 row({keys}) as _grove_group, row_number() over () as _grove_place
             from {planning.relation("data", data)}
         ),
@@ -41,6 +41,21 @@ def plan_discretize(
         from _grove_rows left join _grove_bins using (_grove_group, _grove_value)
         order by _grove_place
     """
+
+
+def _finite(name: str, takes_dates: bool) -> str:
+    """Return SQL for a column without NaN or infinity. It binds on any type, and refuses some."""
+    column = identifier(name)
+    kinds = "numbers or dates" if takes_dates else "numbers"
+    refusal = literal(f"Column '{name}' must hold {kinds} for this method, and is ")
+    return f"""case
+        when regexp_full_match(typeof({column}), 'U?[A-Z]*INT(EGER)?|DECIMAL.*') then {column}
+        when typeof({column}) in ('FLOAT', 'DOUBLE')
+            then if(isfinite(try_cast({column} as double)), {column}, null)
+        when {takes_dates} and regexp_full_match(typeof({column}), 'DATE|TIMESTAMP.*')
+            then if(isfinite(try_cast({column} as date)), {column}, null)
+        else error({refusal} || typeof({column}) || '. Cast it.')
+    end"""
 
 
 # A run of equal values goes whole to the bin that its middle falls in.
@@ -68,7 +83,7 @@ _WIDTH = """
         lowest + span * bin / {bins} as bin_high
     from (
         select *, least({bins}, 1 + if(
-            span = 0, 0, floor(round((_grove_value - lowest) * {bins} / span, 9))
+            span = 0, 0, floor(round((_grove_value::double - lowest) * {bins} / span, 9))
         )) as bin
         from (
             select *, min(_grove_value::double) over everything as lowest,

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from duckgrove.errors import GroveError
 from duckgrove.udf import planning
 from duckgrove.udf.family import Family, Udf, records
 from duckgrove.udf.forecasting.request import DAY, Request
@@ -62,9 +61,7 @@ def forecast_series(
 
 def _plan(data: object, request: Request, outputs: list[str]) -> str:
     keys, source = request.group_by, planning.relation("data", data)
-    for name in [*keys, request.day]:
-        if name.lower() in outputs:
-            raise GroveError(f"The result has a column '{name}' of its own. Rename yours.")
+    planning.refuse_taken([request.day], outputs)
     needed = [request.day, request.value, *keys, *(request.known or [])]
     # DuckDB reads the dates, since only it knows the session's time zone. The empty column lets
     # a misspelt name bind, so that the UDF can offer the nearest.
@@ -80,14 +77,7 @@ def _plan(data: object, request: Request, outputs: list[str]) -> str:
         f"_grove_forecast_series({rows}, {literal(request.model_dump_json())}, {planning.THREADS})"
     )
     fields = {request.day: "_grove_result.day"} | {n: f"_grove_result.{n}" for n in outputs}
-    return f"""
-        select * exclude ({planning.NO_KEY}) from (
-            select unnest({planning.typed_keys(keys, "_grove_result.key", "_grove_types")}),
-                unnest({planning.struct(fields)})
-            from (select unnest({call}) as _grove_result),
-                {planning.typed_nulls(source, keys)} as _grove_types
-        )
-    """
+    return planning.behind_keys(call, fields, keys, planning.typed_nulls(source, keys))
 
 
 FAMILY = Family(

@@ -134,13 +134,10 @@ def _listed(groups: list[dict[str, list[Any]]]) -> pa.Array:
 
 def _plan(udf: str, request: PortionRequest | WeekRequest, tables: dict[str, object]) -> str:
     keys, outputs = request.group_by, _VIEWS[request.view]
-    for key in keys:
-        if key.lower() in outputs:
-            raise GroveError(f"The result has a column '{key}' of its own. Rename yours.")
     sources = [planning.relation(argument, table) for argument, table in tables.items()]
     rows = ", ".join(map(planning.whole_table, sources))
     call = f"_grove_{udf}({rows}, {literal(request.model_dump_json())}, {planning.THREADS})"
-    types = None
+    types = ""
     for source in reversed(sources):
         types = planning.typed_nulls(
             source, [*keys, *{"item", "meal"}.intersection(outputs)], types
@@ -151,13 +148,7 @@ def _plan(udf: str, request: PortionRequest | WeekRequest, tables: dict[str, obj
         else f"_grove_result.{name}"
         for name in outputs
     }
-    return f"""
-        select * exclude ({planning.NO_KEY}) from (
-            select unnest({planning.typed_keys(keys, "_grove_result.key", "_grove_types")}),
-                unnest({planning.struct(fields)})
-            from (select unnest({call}) as _grove_result), {types} as _grove_types
-        )
-    """
+    return planning.behind_keys(call, fields, keys, types)
 
 
 FAMILY = Family(

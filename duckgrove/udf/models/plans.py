@@ -114,9 +114,11 @@ def plan_update(model: object, data: object) -> str:
     texts = f"to_json(map(_grove_fit.key_names || ['{NO_KEY}'], _grove_fit.key || [null]))"
     stored = struct({"keys": "_grove_keys", "output": "output", "data": "_grove_fit.data"})
     rows = planning.whole_table(relation("data", data))
+    # DuckDB numbers a column of ours that a group key is named like.
+    renamed = ", ".join(f"{name}_1 as model_{name}" for name in SHOWN)
     return f"""
         {_load(model)}
-        select * exclude ({NO_KEY}) from (
+        select * exclude ({NO_KEY}) rename ({renamed}) from (
             select unnest(_grove_keys), {", ".join(f"_grove_fit.{name}" for name in SHOWN)},
                 {FORMAT_VERSION} as format_version, {stored} as grove_model
             from (
@@ -142,7 +144,9 @@ def plan_cross_validation(arguments: dict[str, Any]) -> str:
     rows = planning.whole_table(source, request.needed_columns(plan.order_by, plan.fold_by))
     call = f"_grove_cross_validate({rows}, {literal(plan.model_dump_json())}, {planning.THREADS})"
     typed = planning.names("group_by", [*request.group_by, plan.fold_by or request.target])
-    return _behind_keys(call, columns, request.group_by, planning.typed_nulls(source, typed))
+    return planning.behind_keys(
+        call, columns, request.group_by, planning.typed_nulls(source, typed)
+    )
 
 
 def plan_tuning(arguments: dict[str, Any]) -> str:
@@ -153,20 +157,7 @@ def plan_tuning(arguments: dict[str, Any]) -> str:
     rows = planning.whole_table(source, plan.request.needed_columns(plan.options.order_by))
     call = f"_grove_tune_forest({rows}, {literal(plan.model_dump_json())}, {planning.THREADS})"
     columns = {name: f"_grove_result.{name}" for name in TRIALS}
-    return _behind_keys(call, columns, keys, planning.typed_nulls(source, keys))
-
-
-def _behind_keys(call: str, columns: dict[str, str], keys: list[str], types: str) -> str:
-    """Return a query for the records of a call, each behind the typed group keys in its `key`."""
-    for name in {key.lower() for key in keys} & columns.keys():
-        raise GroveError(f"A group key cannot be called '{name}' here. Rename the column.")
-    return f"""
-        select * exclude ({NO_KEY}) from (
-            select unnest({planning.typed_keys(keys, "_grove_result.key", "_grove_types")}),
-                unnest({struct(columns)})
-            from (select unnest({call}) as _grove_result), {types} as _grove_types
-        )
-    """
+    return planning.behind_keys(call, columns, keys, planning.typed_nulls(source, keys))
 
 
 def plan_predict(model: object, data: object) -> str:

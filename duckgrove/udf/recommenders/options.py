@@ -108,8 +108,7 @@ class Request(BaseModel):
         columns = [name.lower() for name in request.columns()]
         if len(set(columns)) < len(columns):
             raise GroveError("The person, item, rating and time must be different columns.")
-        for name in set(columns[:2]).intersection(_TAKEN_NAMES):
-            raise GroveError(f"The results have a column '{name}'. Rename yours.")
+        planning.refuse_taken([request.person, request.item], _TAKEN_NAMES)
         if options.scale and rating is None:
             raise GroveError("Option 'scale' needs `rating`, the column of ratings.")
         return request
