@@ -100,6 +100,37 @@ def test_the_kitchen_cooks_for_the_child_who_cannot_have_the_favourites(lunches)
     assert {"bun", "tofu"} < {item for (item,) in cooked.fetchall()}
 
 
+def test_a_groups_members_are_found_under_any_name(lunches):
+    lunches.execute("""
+        insert into targets values ('calcium', null, 150, null);
+        create table needs as select *, row_number() over () as line
+        from targets, (values ('安', 1), ('波', 1), ('成', 2)) t(姓名, class)
+    """)
+    call = "from choose_dishes('foods', '{}', 2, 1, group_by := ['class']) where item = 'tofu'"
+    assert len(lunches.sql(call.format("needs")).fetchall()) == 2
+    with pytest.raises(duckdb.Error, match="twice"):
+        lunches.sql(call.format("(select * exclude (姓名) from needs)")).fetchall()
+
+
+@pytest.mark.parametrize("name", ["energy", "kcal", "能量(千卡)"])
+@pytest.mark.parametrize(("at_least", "at_most"), [(500, 800), (400, 9999), ("null", 800)])
+def test_any_range_of_energy_is_shared_among_the_meals(db, name, at_least, at_most):
+    # Calcium takes 700 kcal, and comes most easily from a large breakfast.
+    db.execute(f"""
+        create table foods as
+        select meal || n as item, meal, 100 as "{name}", if(meal = 'lunch', 50, 100) as calcium,
+            50 as min_grams, 250 as max_grams
+        from unnest(['breakfast', 'lunch']) t(meal), range(3) r(n);
+        create table targets as
+        from (values ('{name}', {at_least}, {at_most}), ('calcium', 500, null))
+            t(nutrient, at_least, at_most)
+    """)
+    servings(db, days=2)
+    assert verdict(db) == "ok"
+    shares = db.sql("select sum(grams) filter (meal = 'lunch') / sum(grams) from plan group by day")
+    assert shares.fetchall() == [pytest.approx((37 / 64,), abs=0.05)] * 2
+
+
 def catalogue(db, seed):
     """Two classes of four children, each allergic to a random part of the dishes."""
     random = np.random.default_rng(seed)
@@ -204,6 +235,7 @@ def test_row_order_and_threads_do_not_change_a_plan(db):
         ("alter table foods drop meal", "null", "missing: 'meal'"),
         ("select 1", "{required_courses: {lunhc: ['main']}}", "Did you mean 'lunch'"),
         ("select 1", "{meal_shares: {breakfast: 0.3}}", "no share for 'lunch'"),
+        ("update targets set nutrient = 'calcium'", "{meal_shares: {lunch: 1}}", "needs the nutr"),
         ("select 1", "{min_dishes: 4}", "above max_dishes"),
     ],
 )

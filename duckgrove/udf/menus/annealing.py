@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from duckgrove.udf.arrays import Array, Flags, Floats, Ints
-from duckgrove.udf.menus.week import DAY_TOLERANCE, EMPTY, SHARE_TOLERANCE, Plan, Week
+from duckgrove.udf.menus.week import EMPTY, SHARE_TOLERANCE, Plan, Week
 
 _HOTTEST, _COLDEST = 0.2, 0.01
 _LEAST_PRICE, _MOST_PRICE = 10.0, 1000.0
@@ -43,7 +43,8 @@ class _Search(NamedTuple):
     room: Ints
     # By nutrient: 1 / floor and 1 / ceiling for the week, the weights of those, and the day's limit.
     bounds: Floats
-    energy: float
+    # The middle of a day's energy, and how far a day may stray from it.
+    energy: tuple[float, float]
     energy_at: int
     step: float
     max_meal_grams: float
@@ -93,9 +94,10 @@ def anneal(
             ]
         )
     supply = week.per_gram[offers["row"]]
+    energy = needs.energy, (needs.day_tolerance - _MARGIN) * needs.energy
     search = _Search(
         offers, first, supply, supply @ needs.prices, week.meals, room, bounds,
-        needs.energy, needs.energy_at, week.step, week.max_meal_grams,
+        energy, needs.energy_at, week.step, week.max_meal_grams,
     )  # fmt: skip
     tried: list[tuple[Plan, float]] = []
     for length in (moves, 3 * moves):
@@ -291,15 +293,16 @@ def _day_penalty(
     day: int,
     changed: int,
     changed_to: float,
-    energy: float,
+    band: tuple[float, float],
     energy_at: int,
 ) -> float:
+    energy, leeway = band
     if not energy:
         return 0.0
     start, total = day * len(meals), changed_to
     for meal in range(len(meals)):
         total += given[start + meal, energy_at] * (meal != changed)
-    astray = max(0.0, abs(total - energy) - (DAY_TOLERANCE - _MARGIN) * energy)
+    astray = max(0.0, abs(total - energy) - leeway)
     for meal in range(len(meals)):
         own = changed_to if meal == changed else given[start + meal, energy_at]
         astray += max(

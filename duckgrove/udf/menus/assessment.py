@@ -6,7 +6,7 @@ import numpy as np
 
 from duckgrove.udf.arrays import Flags
 from duckgrove.udf.menus.catalogue import Catalogue
-from duckgrove.udf.menus.week import DAY_TOLERANCE, EMPTY, SHARE_TOLERANCE, Plan, Week
+from duckgrove.udf.menus.week import EMPTY, SHARE_TOLERANCE, Plan, Week
 
 
 def status(catalogue: Catalogue, week: Week, meal_names: list[str], plan: Plan) -> str:
@@ -32,8 +32,8 @@ def _nutrients(
     energy = by_meal[:, :, needs.energy_at]
     daily = energy.sum(axis=1, keepdims=True)
     astray = np.abs(daily[:, 0] / needs.energy - 1)
-    if astray.max() > DAY_TOLERANCE:
-        yield f"energy up to {_percent(astray.max())} off its target on {_days(astray > DAY_TOLERANCE)}"
+    if (is_astray := astray > needs.day_tolerance).any():
+        yield f"energy up to {_percent(astray.max())} off its target on {_days(is_astray)}"
     astray = np.abs(energy / np.maximum(daily, 1e-9) - week.meals["share"])
     for meal in np.flatnonzero(astray.max(axis=0) > SHARE_TOLERANCE):
         days = _days(astray[:, meal] > SHARE_TOLERANCE)

@@ -13,7 +13,7 @@ from duckgrove.udf.menus.tables import Foods, Keyed, Targets, amounts, every_gro
 from duckgrove.udf.menus.week import MEAL, OFFER, Needs, Week
 from duckgrove.udf.rows import Key, Rows, is_moment
 
-_FIGURES = ["target", "at_least", "average_at_most", "at_most", "keep_low", "weight"]
+FIGURES = ["target", "at_least", "average_at_most", "at_most", "keep_low", "weight"]
 # What a meal's name says of its place in the day and its share of energy. The first match counts.
 _USUAL_MEALS = [
     (r"(morning|am\b|上午|早).*(snack|点|加餐)", 2, 0.07),
@@ -25,7 +25,9 @@ _USUAL_MEALS = [
 ]
 # A meal with a smaller share than this is a snack, of one or two dishes.
 _SNACK = 0.15
-_WEEKLY_ENERGY_TOLERANCE = 0.03
+# How far energy may stray from its target over the week, and on a day.
+_WEEKLY_ENERGY_TOLERANCE, _DAY_TOLERANCE = 0.03, 0.10
+_ENERGY = r"(energy|calories?|kcal|能量|热量)([ _]?[(（]?(kcal|kj|千卡)[)）]?)?"
 
 
 class Menu(NamedTuple):
@@ -47,11 +49,14 @@ class Catalogue:
         keys: Sequence[str],
         request: WeekRequest,
     ) -> None:
-        if not any(figure in targets for figure in _FIGURES[:-1]):
+        if not any(figure in targets for figure in FIGURES[:-1]):
             raise GroveError("`targets` needs a column 'at_least', 'at_most' or 'target'.")
         self._options, self._days = request.options, request.days
-        self._targets = Targets(targets, _FIGURES)
+        self._targets = Targets(targets, FIGURES)
         self.nutrients = self._targets.nutrients
+        self._energy_at = next(
+            (at for at, name in enumerate(self.nutrients) if re.fullmatch(_ENERGY, name)), None
+        )
         foods.require(["meal"], "`foods`")
         self._foods = Foods(foods, self.nutrients)
         self.items = self._foods.items
@@ -140,6 +145,8 @@ class Catalogue:
             ):
                 raise unknown("meal", meal, self._meal_names)
         shared = {meal.lower() for meal in options.meal_shares}
+        if shared and self._energy_at is None:
+            raise GroveError("Option 'meal_shares' needs the nutrient 'energy' in `targets`.")
         for meal in meals if shared else []:
             if meal not in shared:
                 raise GroveError(f"Option 'meal_shares' has no share for '{meal}'.")
@@ -207,19 +214,25 @@ class Catalogue:
             target,
         )
         usual = np.where(np.isnan(ceilings), 1.0, 8.0)
-        energy, energy_at = 0.0, 0
-        if "energy" in self.nutrients:
-            energy_at = at = self.nutrients.index("energy")
-            if np.isnan(target[at]) and np.isnan(ceilings[at]) and limits[at] < 1.5 * at_least[at]:
-                aims[at] = (at_least[at] + limits[at]) / 2
-            energy, usual[at] = float(np.nan_to_num(aims[at])), 5.0
+        energy, tolerance, at = 0.0, _DAY_TOLERANCE, self._energy_at
+        if at is not None:
+            if np.isnan(target[at]) and np.isnan(ceilings[at]) and limits[at] > 0:
+                # Any day within a range will do. A limit far above the floor is only a safeguard.
+                low, high = np.nan_to_num(at_least[at]), limits[at]
+                high = min(high, 2 * low) if low else high
+                aims[at] = (low + high) / 2 if low else np.nan
+                energy, tolerance = (low + high) / 2, max(tolerance, (high - low) / (high + low))
+            else:
+                energy = np.nan_to_num(aims[at])
+            usual[at] = 5.0
             if np.isnan(at_least[at]):
                 floors[at] *= 1 - _WEEKLY_ENERGY_TOLERANCE
             if np.isnan(ceilings[at]) and np.isnan(limits[at]):
                 ceilings[at] = target[at] * (1 + _WEEKLY_ENERGY_TOLERANCE)
         return Needs(
-            energy,
-            energy_at,
+            float(energy),
+            float(tolerance),
+            at or 0,
             np.fmax(floors, 0),
             np.fmin(ceilings, np.inf),
             np.fmin(limits, np.inf),

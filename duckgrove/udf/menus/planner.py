@@ -1,5 +1,6 @@
 """`plan_menu` and `choose_dishes`: a week for each group, as columns."""
 
+import re
 from collections import defaultdict
 from typing import Any
 
@@ -9,13 +10,13 @@ from duckgrove.errors import GroveError
 from duckgrove.udf.arrays import Array, Flags
 from duckgrove.udf.menus.annealing import anneal
 from duckgrove.udf.menus.assessment import status
-from duckgrove.udf.menus.catalogue import Catalogue
+from duckgrove.udf.menus.catalogue import FIGURES, Catalogue
 from duckgrove.udf.menus.options import WeekRequest
 from duckgrove.udf.menus.paper import paper_week
 from duckgrove.udf.menus.pool import choose_pool
 from duckgrove.udf.menus.week import EMPTY
 from duckgrove.udf.parallel import spread
-from duckgrove.udf.rows import Key, Rows
+from duckgrove.udf.rows import Key, Rows, is_scalar
 
 Columns = dict[str, list[Any]]
 
@@ -42,19 +43,31 @@ def week_table(
 
 
 def _person(targets: Rows, request: WeekRequest) -> list[str]:
-    """Return the option `person`, or else the one id in `targets` that is no group key."""
+    """Return the option `person`, or else the column of `targets` that tells members apart."""
     keys = [key.lower() for key in request.group_by]
-    ids = [
+    if person := request.options.person:
+        return [] if person.lower() in keys else [person]
+    others = [
         name
         for name in targets.names
-        if name.lower().endswith("_id") or name.lower() in ("person", "child")
+        if name.lower() not in [*keys, "nutrient", *FIGURES] and is_scalar(targets[name].type)
     ]
-    chosen = [
+    ids = [name for name in others if re.fullmatch(r".*_id|person|child", name.lower())]
+    if len(ids) == 1:
+        return ids
+
+    def distinct(*columns: str) -> int:
+        return len(targets.groups([name for name in [*keys, *columns] if name in targets])[1])
+
+    if distinct("nutrient") == targets.count:
+        return []
+    # A row number would also tell the rows apart, but nobody has all their nutrients under it.
+    members = targets.count / len(targets.codes("nutrient")[1]) if "nutrient" in targets else 0
+    return [
         name
-        for name in ([request.options.person] if request.options.person else ids)
-        if name.lower() not in keys
-    ]
-    return chosen if len(chosen) == 1 else []
+        for name in sorted(others)
+        if distinct(name, "nutrient") == targets.count and distinct(name) < 2 * members
+    ][:1]
 
 
 def _menu(catalogue: Catalogue, key: Key, request: WeekRequest, stop: Flags) -> Columns:

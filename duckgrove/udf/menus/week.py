@@ -7,8 +7,7 @@ import numpy as np
 from duckgrove.udf.arrays import Array, Floats, Ints
 
 EMPTY = -1
-# How far a day's energy may stray from the target, and a meal's share of the day from its own.
-DAY_TOLERANCE = 0.10
+# How far a meal's share of the day's energy may stray from its own.
 SHARE_TOLERANCE = 0.05
 
 # A dish that may be served at one sitting: `day * meals + meal`. Its grams lie in [low, high].
@@ -34,7 +33,9 @@ MEAL = np.dtype([("share", "f8"), ("min_dishes", "i8"), ("max_dishes", "i8"), ("
 class Needs(NamedTuple):
     """Daily amounts by nutrient. Floors and ceilings hold on average, and limits on every day."""
 
+    # The middle of a day's energy, and the share of that by which a day may stray from it.
     energy: float
+    day_tolerance: float
     # Energy's place among the nutrients. Where it is not one, `energy` is zero.
     energy_at: int
     floors: Floats
