@@ -29,6 +29,14 @@ TYPED = {
     "milk\nwheat": "gluten;milk",
     "乳糖不耐受": "milk",
     "no eggs": "egg",
+    "不含坚果": "peanut;tree_nuts",
+    "對雞蛋與鮮奶嚴重過敏": "egg;milk",
+    "魷魚、貝類": "crustaceans;molluscs",
+    "疑似花生过敏": "peanut",
+    "possibly sesame, can't eat eggs": "egg;sesame",
+    "gluten-free": "gluten",
+    "1.牛奶 2.虾": "crustaceans;milk",
+    "沒有過敏": "none",
     "": "none",
     "无": "none",
     "None": "none",
@@ -38,6 +46,7 @@ TYPED = {
         [
             *("芒果", "mlik", "milk; kiwi", "eggplant", "蚕豆", "牛奶等", "?", "yes", "过敏"),
             *("不详", "rice milk", "甲鱼", "🥜", "milk, 花粉", "not sure"),
+            *("maybe", "疑似", "penut", "牛奶不过敏", "无，芒果", "milk and possibly others", "2"),
         ]
     ),
 }
@@ -48,6 +57,12 @@ LABELS = {
     ("Rice", "-"): None,
     ("Rice", "N/A"): None,
     ("Rice", "no milk"): None,
+    ("Rice", "不含坚果"): None,
+    ("Rice", "nut free"): None,
+    ("Rice", "none (may contain nuts)"): None,
+    ("Rice", "含雞蛋與乳製品"): ["egg", "milk"],
+    ("清蒸鱈魚", "沒有"): ["fish"],
+    ("Cheesecake", "milk"): ["egg", "milk"],
     ("Rice", "mlik"): None,
     ("Rice", "egg; mango"): None,
     ("Rice", "May contain Peanuts"): ["peanut"],
@@ -57,6 +72,24 @@ LABELS = {
     ("鱼香肉丝", "none"): [],
     ("Fortified soy milk", "soy"): ["soy"],
     ("高钙豆奶", "大豆"): ["soy"],
+}
+MEALS = {
+    "下午茶": "afternoon_snack",
+    "早餐、午點": "breakfast;afternoon_snack",
+    "上午": "morning_snack",
+    "中午 晚上": "lunch;dinner",
+    "點心": "snack",
+}
+COURSES = {
+    ("dish", "Carbs"): "staple",
+    ("dish", "Meat dishes"): "main",
+    ("dish", "Entrée"): "main",
+    ("dish", "Veggies"): "vegetable",
+    ("dish", "湯類"): "soup",
+    ("米饭", "Specials"): "specials",
+    ("米饭", ""): "staple",
+    ("Fried noodles", ""): "staple",
+    ("Rice milk", ""): "",
 }
 
 
@@ -72,12 +105,23 @@ def test_cells_are_read_or_stop_the_child(build_project):
         child("only a tick", **{"是否过敏": "是"}),
         child("graded", allergies="milk", **{"Egg allergy": "severe"}),
         child("plain note", notes="likes milk"),
+        child("no peanuts", notes="No peanuts"),
+        child("不吃", notes="不吃鸡蛋"),
+        child("coeliac", notes="coeliac"),
+        child("no nap", notes="no nap", bus="yes"),
+        child("tick list", sesame="√", soy="no"),
+        child("Lin 1", name="Lin Yi", allergies="egg"),
+        child("Lin 2", name="lin yi"),
     ]
     dishes = [dish(f"d{n}", name=name, allergens=text) for n, (name, text) in enumerate(LABELS)]
     dishes += [dish("recipe"), dish("traces", **{"May contain": "sesame"})]
-    recipes = {"raw/recipes.csv": "dish_id,ingredient,grams\nrecipe,Butter,5\n"}
+    dishes += [dish("listed", 配料="大米、花生", Sesame="yes", **{"Soy free": "yes"})]
+    dishes += [dish("twice", allergens="egg"), dish("twice")]
+    dishes += [dish(f"m{n}", meals=text) for n, text in enumerate(MEALS)]
+    dishes += [dish(f"k{n}", name=name, course=text) for n, (name, text) in enumerate(COURSES)]
+    recipes = {"raw/recipes.csv": "dish_id,ingredient,grams\nrecipe,Butter,5\nRECIPE,Egg,5\n"}
     db = build_project(
-        files(children, dishes) | recipes, ["marts.child_profiles", "staging.meal_dishes"]
+        files(children, dishes) | recipes, ["marts.child_profiles", "checks.meal_rows_left_out"]
     )
 
     read = dict(db.sql("select child_id, allergens from marts.child_profiles").fetchall())
@@ -86,12 +130,33 @@ def test_cells_are_read_or_stop_the_child(build_project):
     assert others == ["egg;milk", "fish", "peanut", "none"]
     ticks = [read[name] for name in ("ticked", "unticked", "only a tick", "graded")]
     assert ticks == ["egg;milk", "none", None, None]
+    notes = [read[name] for name in ("no peanuts", "不吃", "coeliac", "no nap", "tick list")]
+    assert notes == ["peanut", "egg", "gluten", "none", "sesame"]
+    assert len(db.sql("from marts.child_profiles where problem like '%two ids%'")) == 2
     stopped = "from marts.child_profiles where problem like 'allergy not recognised%'"
     assert len(db.sql(stopped)) == list(TYPED.values()).count(None) + 2
 
     held = dict(db.sql("select dish_id, allergens from staging.meal_dishes").fetchall())
     assert {case: held[f"d{n}"] for n, case in enumerate(LABELS)} == LABELS
     assert (held["recipe"], held["traces"]) == (["milk"], ["sesame"])
+    assert held["listed"] == ["peanut", "sesame"]
+
+    found = db.table("staging.meal_dishes").df().set_index("dish_id")
+    assert "twice" in found.problem["twice"]
+    assert {text: ";".join(found.meals[f"m{n}"]) for n, text in enumerate(MEALS)} == MEALS
+    courses = found.course.fillna("")
+    assert {case: courses[f"k{n}"] for n, case in enumerate(COURSES)} == COURSES
+    assert db.sql("select row from checks.meal_rows_left_out").fetchall() == [("RECIPE",)]
+
+
+def test_rows_under_a_merged_id_stop_the_build(build_project):
+    project = files(
+        [child("a", allergies="milk"), {"allergies": "peanut"}],
+        [dish("rice", allergens="soy"), {"allergens": "egg"}],
+    )
+    recipes = {"raw/recipes.csv": "dish_id,ingredient,grams\nrice,Rice,50\n,Butter,5\n"}
+    with pytest.raises(ChecksFailed, match=r"(?s)(?=.*peanut)(?=.*egg)(?=.*Butter)"):
+        build_project(project | recipes, "checks.meal_rows_without_an_id")
 
 
 def test_the_check_stops_a_plan_that_went_round_the_rules(build_project):

@@ -15,6 +15,8 @@ CHILDREN = [
     child("thin", sex="女", born_on="2022-09-09", height_cm=90, weight_kg=9.8),
     child("metres", height_cm=1.1, weight_kg=18),
     child("jin", height_cm=110, weight_kg=37),
+    child("weight alone", weight_kg=180),
+    child("worked check", born_on="2010-06-22", height_cm=171.4, weight_kg=126.4),
     child("turns four", born_on="2022-03-09"),
     child("still three", born_on="2022-03-10"),
     child("baby", born_on="2025-12-01"),
@@ -52,7 +54,10 @@ def test_needs_and_growth(build_project):
     assert profiles.growth_flag.dropna().to_dict() == {
         "heavy": "obesity",
         "thin": "stunting; wasting",
+        "worked check": "obesity",
     }
+    assert profiles.bmi_z["worked check"] == 4.21
+    assert "180" in profiles.measurement_problem["weight alone"]
     assert "metres" in profiles.measurement_problem["metres"]
     assert "斤" in profiles.measurement_problem["jin"]
     assert set(profiles.problem.dropna().index) == {"baby", "unborn", "no sex", "twins"}

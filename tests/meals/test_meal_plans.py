@@ -3,8 +3,6 @@
 import random
 from collections import Counter, defaultdict
 
-import pytest
-
 from tests.meals.kindergarten import PLAIN, child, dish, files
 
 SPELLINGS = {
@@ -21,53 +19,67 @@ def typed(draw, allergens):
     return separator.join(draw.choice(SPELLINGS[name]) for name in allergens)
 
 
-@pytest.mark.parametrize(("seed", "size"), [(1, 7), (3, 50)])
-def test_no_plan_breaches_a_hard_rule(build_project, seed, size):
-    draw = random.Random(seed)
-    holds = {f"d{n}": draw.sample(list(SPELLINGS), draw.randint(0, 2)) for n in range(size)}
-    dishes = {
-        name: dish(
+def random_catalogue(draw, class_id):
+    """Return dishes with their true allergens. The first four each have a fault."""
+    holds = {
+        f"{class_id}-{n}": draw.sample(list(SPELLINGS), draw.randint(0, 2))
+        for n in range(draw.choice([5, 7, 12, 25]))
+    }
+    dishes = [
+        dish(
             name,
             allergens=typed(draw, allergens) or "none",
             meals=draw.choice(["早餐、午餐", "Lunch, Dinner", "breakfast;snack", "晚餐 点心"]),
             course=draw.choice(["主食", "main", "soup", ""]),
             min_grams=draw.choice([15, 30, 55]),
             max_grams=draw.choice([75, 120, 250]),
-            is_available=name != "d2",
             zinc=draw.choice([0.3, 0.6, 9]),
             calcium=draw.uniform(0, 200),
         )
         for name, allergens in holds.items()
-    }
-    dishes["d0"]["allergens"], dishes["d1"]["iron"] = "", ""
-    dishes["d3"]["energy"] = PLAIN["energy"] * 4.184
-    avoids = {f"c{n}": draw.sample(list(SPELLINGS), draw.randint(0, 3)) for n in range(10)}
-    children = [
-        child(name, class_id=f"k{n % 2}", allergies=typed(draw, allergens))
-        for n, (name, allergens) in enumerate(avoids.items())
     ]
-    project = files([*children, child("odd", allergies="kiwi")], dishes.values())
-    project["duckgrove.toml"] += "dishes_per_meal = 4\ndays = 3"
-    # The smallest catalogue goes through every step, with no ratings.
-    db = build_project(project, "meals" if size < 10 else "results.meal_plan_status")
+    dishes[0]["allergens"], dishes[1]["iron"], dishes[2]["is_available"] = "", "", False
+    dishes[3]["energy"] = PLAIN["energy"] * 4.184
+    holds[f"{class_id}-0"] = list(SPELLINGS)
+    return {row["dish_id"]: row for row in dishes}, holds
+
+
+def test_no_plan_breaches_a_hard_rule(build_project):
+    draw = random.Random(1)
+    dishes, holds, avoids, children = {}, {}, {}, [child("odd", allergies="kiwi")]
+    for class_id in range(20):
+        own_dishes, own_holds = random_catalogue(draw, f"k{class_id}")
+        dishes |= own_dishes
+        holds |= own_holds
+        for name in (f"c{class_id}-{n}" for n in range(5)):
+            avoids[name] = draw.sample(list(SPELLINGS), draw.randint(0, 3))
+            children += [child(name, class_id=f"k{class_id}", allergies=typed(draw, avoids[name]))]
+    project = files(children, dishes.values(), "dishes_per_meal = 4\ndays = 2")
+    # Each class is held to a catalogue of its own, so that one build tries twenty.
+    project["sql/staging/meal_allowed.sql"] = (
+        "select class_id, child_id, dish_id as item, liking "
+        "from {{ ref('marts.dish_preferences') }} where starts_with(dish_id, class_id || '-')"
+    )
+    db = build_project(project, "meals")
 
     plan = db.sql("select child_id, class_id, day, meal, dish_id, grams from results.meal_plan")
     zinc, weights, cooked = Counter(), Counter(), defaultdict(set)
     for child_id, class_id, day, meal, dish_id, grams in plan.fetchall():
         served = dishes[dish_id]
-        assert not set(avoids[child_id]) & set(holds[dish_id]) or dish_id == "d0"
-        assert dish_id not in ("d1", "d2", "d3") and (dish_id != "d0" or not avoids[child_id])
+        assert not set(avoids[child_id]) & set(holds[dish_id])
+        assert not dish_id.endswith(("-1", "-2", "-3"))
         assert served["min_grams"] <= grams <= served["max_grams"] and grams % 10 == 0
         zinc[child_id, day] += grams * served["zinc"] / 100
         weights[child_id, day, meal] += grams
         cooked[class_id, day, meal].add(dish_id)
     assert max(zinc.values()) <= 12 + 1e-9
     assert max(weights.values()) <= 450
-    assert max(map(len, cooked.values())) <= 4
+    assert max(map(len, cooked.values())) == 4
 
     status = db.table("results.meal_plan_status").df().set_index("child_id")
-    assert len(status) == 11 and "kiwi" in status.detail["odd"]
-    assert set(status.index[status.status != "no plan"]) == {child_id for child_id, _ in zinc}
+    fed = {child_id for child_id, _ in zinc}
+    assert len(status) == 101 and "kiwi" in status.detail["odd"]
+    assert set(status.index[status.status != "no plan"]) == fed and len(fed) > 70
     assert not status.detail.str.contains("has no vegetable").any()
 
 

@@ -5,6 +5,7 @@
 ] %}
 {% set nutrients = stated_nutrients + ['sodium', 'retinol'] %}
 {% set meal_order = ['breakfast', 'morning_snack', 'lunch', 'snack', 'afternoon_snack', 'dinner'] %}
+{% set ticks = ['yes', 'y', 'true', '1', 'x', '是', '有', '√', '✓', '✔'] %}
 
 {% macro first_planned_day() -%}
     (date_trunc('week', {{ as_of }})::date + 7)
@@ -45,11 +46,14 @@
 {# Whether a whole cell says that there is nothing. For a dish, a dash or N/A says too little. #}
 {% macro says_none(text, of_child=false) -%}
     (rtrim({{ plain_text(text) }}, '.。 ') in (
-        'none', 'no', 'nil', 'no allergens', '无', '無', '没有', '不含', '无过敏原', '无过敏源'
+        'none', 'no', 'nil', 'no allergens', '无', '無', '没有', '不含', '无过敏原', '无过敏源',
+        'no allergen', 'allergen free', '沒有', '無過敏原', '無過敏源', '不含过敏原', '不含過敏原'
         {%- if of_child %},
         '', '/', '—', '——', '–', '0', 'n', 'na', 'n/a', 'null', 'false', 'nka', 'nkfa', 'nothing',
         'none known', 'no allergy', 'no allergies', 'no known allergies', 'no food allergies',
-        '否', '暂无', '未发现', '不过敏', '无过敏', '无过敏史', '没有过敏', '无食物过敏'
+        '否', '暂无', '未发现', '不过敏', '无过敏', '无过敏史', '没有过敏', '无食物过敏',
+        'no known allergy', 'no known food allergies', 'not allergic', 'normal', '正常', '无忌口',
+        '无已知过敏', '暫無', '不過敏', '無過敏', '無過敏史', '沒有過敏', '無食物過敏'
         {%- endif %}
     ))
 {%- endmacro %}
@@ -61,10 +65,13 @@
         'child': [
             '\\b(allerg(y|ies|ic)|intoleran(t|ce)|severe(ly)?|mild(ly)?|anaphyla(xis|ctic)|disease)\\b',
             '\\b(to|and|or|all|no|yes|has|is|avoids?|foods?|products?)\\b',
-            '是否|有无|过敏史?|過敏|不耐受?|不能吃|不能喝|不吃|严重|轻微|轻度|所有|各种|食物|食品|制品|以及|还有',
-            '[对對和与及其或类類忌是有均都]',
+            '\\b(maybe|possibl[ey]|probably|suspected|free|epi ?pen)\\b',
+            "\\b(cannot|can'?t|must not) (eat|have|drink)\\b",
+            '是否|有无|[过過]敏史?|不耐受?|不[能可]?[吃喝含]|[严嚴]重|[轻輕][微度]|所有|各[种種]|食[物品]',
+            '[制製]品|以及|[还還]有|疑似|可能|[怀懷]疑|[忌禁][食口]?|\\b\\d[.、)）]',
+            '[对對和与與及其或类類是有均都无無]',
         ],
-        'label': ['\\b(may|contains?|traces?|of|and|or|products?)\\b', '可能|含有?|制品|[和与及其或类類]'],
+        'label': ['\\b(may|contains?|traces?|of|and|or|products?)\\b', '可能|含有?|[制製]品|[和与與及其或类類]'],
         'food': ['.'],
     } -%}
     with known as (

@@ -7,7 +7,7 @@ select
     case
         when label is null then 'blank; write none if it has none'
         when dish.allergens is null then 'not recognised; reword it, or add it to allergen_names'
-        else 'its name or recipe also suggests ' || array_to_string(undeclared, ', ')
+        else 'its name, recipe or notes also suggest ' || array_to_string(undeclared, ', ')
     end as doubt,
 from {{ ref('staging.meal_dishes') }} as dish
 where dish.allergens is null or undeclared <> []

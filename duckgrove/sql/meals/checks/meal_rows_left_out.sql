@@ -6,6 +6,11 @@ where child_id is null
 union all
 select 'dishes', name, 'no dish_id' from {{ source('dishes') }} where dish_id is null
 union all
+select distinct 'recipes', dish_id, 'the dish is not listed'
+from {{ source('recipes') }}
+anti join {{ ref('staging.meal_dishes') }} using (dish_id)
+where dish_id is not null
+union all
 select
     'dish_ratings',
     concat_ws(' ', child_id, dish_id, rated_on, rating),

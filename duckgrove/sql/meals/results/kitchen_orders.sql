@@ -17,11 +17,12 @@ with allergic as (
 
 orders as (
     select
-        day, meal, meal_number, plan.class_id, dish_id,
+        day, meal, child.class_id, dish_id,
         count(*) as servings,
         sum(grams) as grams,
         string_agg(tag, '; ' order by tag) as allergic_children,
     from {{ ref('results.meal_plan') }} as plan
+    join {{ ref('staging.meal_children') }} as child using (child_id)
     left join allergic using (child_id)
     group by all
 ),
@@ -45,7 +46,7 @@ select
     if(allergens = [], 'none', coalesce(array_to_string(allergens, ';'), 'unknown')) as allergens,
     allergic_children,
     never_serve_to,
-    meal_number,
+    list_position({{ meal_order }}, meal) as meal_number,
 from orders
 join {{ ref('staging.meal_dishes') }} using (dish_id)
 left join barred using (class_id, dish_id)

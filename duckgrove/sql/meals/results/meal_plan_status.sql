@@ -37,7 +37,8 @@ nutrition as (
 
 likings as (
     select child_id, round(avg(liking::decimal(5, 4)), 3) as liking
-    from {{ ref('results.meal_plan') }}
+    from (select child_id, dish_id from {{ ref('results.meal_plan') }})
+    left join {{ ref('marts.dish_preferences') }} using (child_id, dish_id)
     group by child_id
 )
 

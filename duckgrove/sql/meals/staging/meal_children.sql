@@ -68,6 +68,9 @@ select
             then 'allergy not recognised: "' || unread
                 || '". Reword it, or add it to allergen_names and label the dishes'
         when has_conflict then 'listed twice, with different details'
+        when name is not null and count(distinct allergens) over (
+            partition by class_id, born_on, replace({{ plain_text('name') }}, ' ', '')
+        ) > 1 then 'listed under two ids, with different allergies'
         when class_id is null then 'class_id is blank'
         when sex is null then 'sex is blank or not recognised; write male or female'
         when born_on is null then 'born_on is blank'

@@ -2,20 +2,31 @@
 -- Grain: one row per dish.
 {% set meal_words = {
     'breakfast': ['breakfast', '早餐', '早饭', '早'],
-    'morning_snack': ['morning snack', 'am snack', '早点', '上午点心', '上午加餐'],
+    'morning_snack': [
+        'morning snack', 'morning tea', 'am snack', '早点', '早点心', '早加餐', '上午', '上午点心',
+        '上午加餐',
+    ],
     'lunch': ['lunch', 'lunches', '午餐', '午饭', '中餐', '中饭', '午', '中'],
-    'snack': ['snack', '点心', '加餐', '间点'],
-    'afternoon_snack': ['afternoon snack', 'pm snack', '午点', '下午点心', '下午加餐'],
+    'snack': ['snack', '点心', '加餐', '间点', '晚点', '晚点心', '晚加餐'],
+    'afternoon_snack': [
+        'afternoon snack', 'afternoon tea', 'pm snack', '午点', '午加餐', '下午', '下午点心', '下午加餐',
+        '午后', '午后点心', '午后加餐',
+    ],
     'dinner': ['dinner', 'supper', '晚餐', '晚饭', '晚'],
 } %}
 {% set course_words = {
-    'staple': ['staples', 'grain', 'grains', 'starch', '主食', '粥', '面点'],
-    'main': ['mains', 'main course', 'main dish', 'entree', 'protein', 'meat', '主菜', '荤菜', '荤', '大荤'],
-    'vegetable': ['vegetables', 'veg', '素菜', '蔬菜', '素'],
-    'soup': ['soups', '汤', '汤类', '汤羹'],
-    'drink': ['drinks', 'beverage', '饮品', '饮料'],
-    'fruit': ['fruits', '水果'],
+    'staple': [
+        'staple', 'grain', 'starch', 'carb', 'carbohydrate', 'cereal', 'rice', 'noodle', 'pasta', 'bread',
+        'porridge', '主食', '粥', '面点', '面食', '米饭',
+    ],
+    'main': ['main', 'entree', 'protein', 'meat', 'fish', 'poultry', '主菜', '荤菜', '荤', '大荤', '肉'],
+    'vegetable': ['vegetable', 'veg', 'veggie', 'green', 'salad', '素菜', '蔬菜', '素'],
+    'soup': ['soup', '汤', '汤品', '汤羹'],
+    'drink': ['drink', 'beverage', '饮品', '饮料'],
+    'fruit': ['fruit', '水果'],
 } %}
+{% set staple_name = '[饭飯粥饼餅]|[面麵]|[馒饅][头頭]|花卷|[窝窩][头頭]|包子?$|[饺餃]|馄饨|米[粉线]|[发發]糕'
+    ~ '|\\b(rice|noodle|pasta|spaghetti|macaroni|bread|toast|bun|porridge|congee|oatmeal|dumpling)s?$' %}
 {# In reverse order a word comes before its own beginning: 早点 before 早. #}
 {% set meal_pattern = meal_words.values() | sum(start=[]) | sort(reverse=true) | join('|') %}
 with listed as (
@@ -26,7 +37,7 @@ with listed as (
         allergens
         {% for name in extra_columns('dishes') %}
         || if(
-            regexp_matches(lower({{ name }}), 'allerg|contains?(\b|_)|trace|过敏|致敏|可能含')
+            regexp_matches(lower({{ name }}), 'al+erg|contains?(\b|_)|trace|[过過致]敏|可能含')
                 and not {{ says_none((name | identifier) ~ '::varchar' | safe, of_child=true) }},
             ';' || {{ name | identifier }}, ''
         )
@@ -49,6 +60,17 @@ food_names as (
     select dish_id, name as text from dishes
     union
     select dish_id, ingredient from {{ source('recipes') }}
+    -- Further columns may list ingredients, or tick an allergen under its name.
+    {% for name in extra_columns('dishes') %}
+    union
+    select dish_id, if(lower(cell) in {{ ticks }}, {{ name }}, cell)
+    from (select dish_id, {{ name | identifier }}::varchar as cell from {{ source('dishes') }})
+    where if(
+        lower(cell) in {{ ticks }},
+        not regexp_matches(lower({{ name }}), 'free|[无無不]'),
+        regexp_matches(lower({{ name }}), 'ingredient|note|remark|comment|[配原]料|食材|成分|备注|備註')
+    )
+    {% endfor %}
 ),
 
 implied as (
@@ -66,8 +88,11 @@ read as (
             when labels.unread is null and labels.allergens <> [] then labels.allergens
         end as declared,
         coalesce(implied, []) as implied,
-        regexp_extract_all({{ plain_text('meals') }}, {{ meal_pattern }}) as meals_found,
-        {{ plain_text('course') }} as typed_course,
+        regexp_extract_all(translate({{ plain_text('meals') }}, '點間後', '点间后'), {{ meal_pattern }})
+            as meals_found,
+        regexp_replace(
+            translate({{ plain_text('course') }}, '湯葷飲麵點類', '汤荤饮面点类'), '( dish(es)?| course| food|s|类)$', ''
+        ) as typed_course,
         ceil(greatest(coalesce(min_grams, least({{ settings.min_grams }}, max_grams)), 1)
             / {{ settings.portion_step }}) * {{ settings.portion_step }} as least_grams,
         floor(coalesce(max_grams, greatest({{ settings.max_grams }}, min_grams))
@@ -93,7 +118,9 @@ select
         {% for course, words in course_words.items() %}
         when typed_course in {{ words }} then {{ course }}
         {% endfor %}
-        else nullif(typed_course, '')
+        when typed_course <> '' then {{ plain_text('course') }}
+        -- With no course given, this much keeps a second staple off the plate.
+        when regexp_matches(lower(name), {{ staple_name }}) and 4 * carbohydrate > energy / 2 then 'staple'
     end as course,
     label,
     if(declared is null, null, list_sort(list_distinct(declared || implied))) as allergens,

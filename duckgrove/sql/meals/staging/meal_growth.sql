@@ -51,6 +51,7 @@ measured as (
         case
             when height_problem is not null then height_problem
             when weight_kg <= 0 or abs(bmi_z) > 5
+                or (height_cm is null and weight_kg / mass.m / pow(height.m / 100, 2) not between 0.4 and 3)
                 then 'weight_kg of ' || weight_kg || ' is implausible at this height and age'
                     || if(weight_kg > 0 and abs(bmi / 2 / mass.m - 1) < 0.2, '; is it in 斤 or pounds?', '')
         end as measurement_problem,
