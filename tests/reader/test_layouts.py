@@ -269,7 +269,7 @@ def test_overlapping_exports_are_refused(read):
     folder = {"1.csv": CLEAN, "2.csv": HEADER + "2024-03-02,#5,2\n2024-03-03,tea,4\n"}
     with pytest.raises(GroveError, match=r"2\.csv repeats rows of sales/1\.csv, from 2024-03-02"):
         read(folder)
-    assert len(read(folder, overlaps="keep").rows) == 4
+    assert len(read(folder, overlap="keep").rows) == 4
 
 
 def test_outlets_that_agree_on_a_day_by_chance_do_not_overlap(read):
@@ -344,7 +344,7 @@ def test_an_overlap_pasted_into_one_file_is_refused(read, lines):
     text = "at,n\n" + "".join(lines)
     with pytest.raises(GroveError, match=r"from 2024-03-01 10:03:07 to .* 10:05:07 twice"):
         read(text)
-    assert len(read(text, overlaps="keep").rows) == 12
+    assert len(read(text, overlap="keep").rows) == 12
 
 
 def test_two_tills_or_repeated_lines_in_one_file_are_no_overlap(read):

@@ -7,7 +7,7 @@ import pytest
 
 from duckgrove.errors import GroveError, plain_message
 from duckgrove.udf.connection import connect
-from duckgrove.udf.reader import load_table
+from duckgrove.udf.reader import ReadOptions, load_table
 
 
 @pytest.fixture
@@ -110,3 +110,8 @@ def test_a_file_with_merge_markers_is_refused(public_data):
     path = public_data / "revenue/tianqihoubao_dalian/dalian_weather.csv"
     with pytest.raises(GroveError, match=r"line 1: .*Git merge"):
         load_table(duckdb.connect(), path, "t")
+
+
+def test_every_option_can_be_written_in_sql_without_quotes():
+    struct = ", ".join(f"{name}: 1" for name in ReadOptions.model_fields)
+    assert duckdb.sql(f"select unnest({{{struct}}})").columns == list(ReadOptions.model_fields)

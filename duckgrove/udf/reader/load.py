@@ -43,7 +43,7 @@ def load_table(
     options = options or ReadOptions()
     with _planned(Path(path), options) as (reader, query):
         [(rows,)] = connection.execute(f"create or replace table {table} as {query}").fetchall()
-    if options.overlaps == "fail":
+    if options.overlap == "fail":
         refuse_pasted_overlap(connection, table, Path(path).name)
     return Loaded(rows, reader.rejected)
 
@@ -54,7 +54,7 @@ def save_as_parquet(path: Path, target: Path, options: ReadOptions) -> list[Reje
         # The copy is short-lived, so quick writing matters more than its size.
         settings = "format parquet, compression uncompressed, dictionary_size_limit 100"
         reader.connection.execute(f"copy ({query}) to {literal(str(target))} ({settings})")
-        if options.overlaps == "fail":
+        if options.overlap == "fail":
             saved = f"(from {parquet_scan([File(target, path.name)])})"
             refuse_pasted_overlap(reader.connection, saved, path.name)
         return reader.rejected
@@ -84,7 +84,7 @@ def _query(reader: PartReader, files: Sequence[File]) -> str:
         queries = _parquet_queries(reader, files)
     else:
         queries = _text_queries(reader, [part for file in files for part in reader.read(file)])
-    if len(queries) > 1 and reader.options.overlaps == "fail":
+    if len(queries) > 1 and reader.options.overlap == "fail":
         refuse_overlaps(reader.connection, queries)
     return _stack([query for _, query in queries])
 

@@ -42,7 +42,7 @@ class ReadOptions(Options):
     totals: Literal["auto", "skip", "keep"] = Field(
         default="auto", description="Whether a row labelled as a total is set aside or is data."
     )
-    overlaps: Literal["fail", "keep"] = Field(
+    overlap: Literal["fail", "keep"] = Field(
         default="fail", description="Whether files or sheets may repeat one another's rows."
     )
 

@@ -35,7 +35,7 @@ def refuse_overlaps(
         raise GroveError(
             f"{queries[later][0]} repeats rows of {queries[earlier][0]}"
             f"{f', from {since}' if since else ''}, which would count twice. Remove them from one, "
-            "or set the option `overlaps` to 'keep' if they are separate events."
+            "or set the option `overlap` to 'keep' if they are separate events."
         )
 
 
@@ -83,7 +83,7 @@ def refuse_pasted_overlap(connection: duckdb.DuckDBPyConnection, table: str, lab
     """).fetchall():
         raise GroveError(
             f"{label} has the rows from {since} to {till} twice, as when overlapping exports are "
-            "pasted together. Remove one copy, or set the option `overlaps` to 'keep' if they are "
+            "pasted together. Remove one copy, or set the option `overlap` to 'keep' if they are "
             "separate events."
         )
 
