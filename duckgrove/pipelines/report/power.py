@@ -99,8 +99,9 @@ def _classes(classes: list[Row], say: Language) -> list[str]:
     )
     return [
         say(
-            "The rules class {counts}{more}.",
-            "规则将客户分为：{counts}{more}。",
+            "By {basis}, the rules class {counts}{more}.",
+            "规则按{basis}将客户分为：{counts}{more}。",
+            basis=say.term(classes[0].predicts),
             counts=say.listed(counts),
             more=say(", and more", "等") * (len(classes) > 5),
         )
@@ -111,7 +112,7 @@ def _record(
     status: Row | None, quality: list[Row], has_calls: bool, say: Language
 ) -> tuple[Trust, list[str]]:
     evidence = [say.note(status.verdict) + say(".", "。")] if status else []
-    unlearned = [row.name for row in quality if not row.is_learned]
+    unlearned = [row.name for row in quality if not row.is_learned and len(quality) > 1]
     if unlearned and status and status.accuracy is not None:
         evidence.append(
             say(
