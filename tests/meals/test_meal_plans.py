@@ -12,6 +12,7 @@ SPELLINGS = {
     "fish": ["fish", "鱼类"],
     "wheat": ["gluten", "小麦"],
 }
+RATED = ["results.meal_nutrition", "results.dish_recommendations"]
 
 
 def typed(draw, allergens):
@@ -93,7 +94,7 @@ def test_few_and_faulty_ratings_still_steer_the_plan(build_project):
     lines += ["a,d5,2026-03-03,55", "gone,d1,2026-03-02,5", "a,d4,2026-04-01,5"]
     ratings = "\n".join(["child_id,dish_id,rated_on,rating", *lines])
     project = files([child(name) for name in ("a", "b", "new")], dishes)
-    db = build_project(project | {"raw/dish_ratings.csv": ratings}, "meals")
+    db = build_project(project | {"raw/dish_ratings.csv": ratings}, RATED)
 
     def served(name):
         query = "select distinct dish_id from results.meal_plan where child_id = ?"
@@ -108,3 +109,12 @@ def test_few_and_faulty_ratings_still_steer_the_plan(build_project):
         "select amount from results.meal_nutrition where nutrient = 'sodium' and child_id = 'a'"
     )
     assert db.sql(sodium).fetchall() == [(None,)]
+
+    own_plan = "select 'a' child_id, date '2026-03-09' as day, 'lunch' meal, 'd1' dish_id, 90 grams"
+    db = build_project(
+        {"sql/results/meal_plan.sql": own_plan},
+        ["results.meal_plan_status", "results.kitchen_orders"],
+    )
+    status = dict(db.sql("select child_id, status from results.meal_plan_status").fetchall())
+    assert status == {"a": "rules missed", "b": "no plan", "new": "no plan"}
+    assert db.sql("select class_id, grams from results.kitchen_orders").fetchall() == [("A", 90)]

@@ -8,7 +8,7 @@
 -- meets_needs: Whether results.meal_nutrition has every required nutrient as met.
 -- liking: The mean liking of the dishes served.
 with verdicts as (
-    select child_id, any_value(status) as verdict, count(dish_id) > 0 as is_fed
+    select child_id, any_value(status) as verdict
     from {{ ref('staging.meal_weeks') }}
     group by child_id
 ),
@@ -29,14 +29,16 @@ misses as (
 ),
 
 nutrition as (
-    select child_id, bool_and(is_met) as meets_needs
+    select child_id, bool_and(is_met) as meets_needs,
+        string_agg(nutrient, ', ' order by nutrient) filter (not is_met) as unmet,
     from {{ ref('results.meal_nutrition') }}
     where nutrient not in ('carbohydrate', 'sodium')
     group by child_id
 ),
 
+-- The plan may be the user's own step, so it alone says who is fed.
 likings as (
-    select child_id, round(avg(liking::decimal(5, 4)), 3) as liking
+    select child_id, true as is_fed, round(avg(liking::decimal(5, 4)), 3) as liking
     from (select child_id, dish_id from {{ ref('results.meal_plan') }})
     left join {{ ref('marts.dish_preferences') }} using (child_id, dish_id)
     group by child_id
@@ -48,10 +50,12 @@ select
     class_id,
     case
         when is_fed is not true then 'no plan'
-        when misses is not null then 'rules missed'
+        when misses is not null or unmet is not null then 'rules missed'
         else 'ok'
     end as status,
-    coalesce(problem, misses) as detail,
+    coalesce(
+        problem, misses, 'needs not met: ' || unmet, if(is_fed, null, 'not in meal_plan')
+    ) as detail,
     coalesce(meets_needs, false) as meets_needs,
     liking,
     allergies,
@@ -59,7 +63,6 @@ select
     growth_flag,
     measurement_problem,
 from {{ ref('marts.child_profiles') }}
-left join verdicts using (child_id)
 left join misses using (child_id)
 left join nutrition using (child_id)
 left join likings using (child_id)
