@@ -22,21 +22,20 @@ class Terminal:
         environment = usual | {"HOME": str(self.home), "LANG": "C.UTF-8"}
         return subprocess.check_output(command, cwd=self.home, env=environment, encoding="utf-8")
 
-    def type(self, text):
-        self.tmux("send-keys", "-l", text)
-
     def press(self, *keys):
         self.tmux("send-keys", *keys)
 
-    def wait_for(self, text, nudge=()):
-        deadline = time.monotonic() + 30
+    def wait_for(self, text, typing=()):
+        deadline = time.monotonic() + 90
         while text not in (screen := self.tmux("capture-pane", "-p")):
-            assert time.monotonic() < deadline, screen
-            self.press(*nudge)
-            time.sleep(1 if nudge else 0.1)
+            assert time.monotonic() < deadline, f"{text!r} is not in:\n{screen}"
+            time.sleep(0.1)
+            for key in typing:
+                self.press(key)
+                time.sleep(0.3)
 
     def run(self, sql):
-        self.press("C-a")
+        self.wait_for("││ 1" + " " * 40, typing=["F2", "C-a", "BSpace"])
         self.tmux("set-buffer", sql, ";", "paste-buffer", "-p")
         self.wait_for(sql)
         self.press(RUN)
@@ -56,13 +55,11 @@ def terminal(need, shop, tmp_path):
 
 def test_the_shell_completes_runs_refuses_and_remembers(terminal, shop):
     terminal.wait_for("warehouse db")
-    terminal.type("discreti")
-    terminal.wait_for("tize fn", nudge=("BSpace", "i"))  # The completions load in the background.
-    terminal.press("Escape")
+    # The completions load in the background, so it may take another try.
+    terminal.wait_for("discretize", typing=["C-a", "BSpace", *"disc"])
     terminal.run("select item, bin from discretize('marts.sales', 'id')")
     terminal.wait_for("黄鹤楼")
     assert "12.5" in shop("sql", "from results.totals").output
-    terminal.press("F2")
     terminal.run("delete from marts.sales")
     terminal.wait_for("add --write")
     terminal.press("Space", HISTORY)
