@@ -9,7 +9,7 @@ from pathlib import Path
 
 from duckgrove.errors import GroveError
 from duckgrove.pipelines.catalog import digest
-from duckgrove.pipelines.checks import check_result, stop_on_failure
+from duckgrove.pipelines.checks import check_result, severity_of, stop_on_failure
 from duckgrove.pipelines.execution import run_step
 from duckgrove.pipelines.faults import explained_faults
 from duckgrove.pipelines.graph import Graph, Node
@@ -109,6 +109,7 @@ class _Walk:
             tables = [*graph.inputs.raw_tables, *graph.steps]
         for table in tables:
             self._visit(table, ())
+        self._guard_results()
         for table, step in graph.kept.items():
             if step.table in self._visited:
                 self._visit(table, ())
@@ -248,6 +249,15 @@ class _Walk:
             result = check_result(node, self._outcome.rows[step.table])
             self._outcome.checks.append(result)
             ledger.log("checks", *astuple(result))
+
+    def _guard_results(self) -> None:
+        """Let no selection publish a result without the checks that could fail it."""
+        results = {table for table in self._visited if table.startswith("results.")}
+        for table, step in self._graph.steps.items():
+            if step.layer == "checks" and table not in self._visited:
+                node = self._graph.node(table)
+                if severity_of(node) == "fail" and results.intersection(node.reads.tables):
+                    self._visit(table, ())
 
     def _run_ready_checks(self) -> None:
         for table, step in self._graph.steps.items():

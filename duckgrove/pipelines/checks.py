@@ -21,14 +21,17 @@ class ChecksFailed(GroveError):
         self.tables = tables
 
 
-def check_result(node: Node, failing_rows: int) -> CheckResult:
-    """Return a check's result. One that names no severity fails the build."""
-    header = parse_header(node.sql)
-    severity = (header.severity or "fail").lower()
+def severity_of(node: Node) -> str:
+    """A check that names no severity fails the build."""
+    severity = (parse_header(node.sql).severity or "fail").lower()
     if severity not in _SEVERITIES:
         raise GroveError(f"{node.step.label}: {unknown('severity', severity, _SEVERITIES)}")
-    message = header.message or f"{node.step.label} found rows."
-    return CheckResult(node.step.table, severity, message, failing_rows)
+    return severity
+
+
+def check_result(node: Node, failing_rows: int) -> CheckResult:
+    message = parse_header(node.sql).message or f"{node.step.label} found rows."
+    return CheckResult(node.step.table, severity_of(node), message, failing_rows)
 
 
 def stop_on_failure(warehouse: Warehouse, results: Sequence[CheckResult]) -> None:

@@ -121,3 +121,12 @@ def test_a_changed_check_runs_again_and_its_rows_outlive_a_failed_build(shop, ru
     assert rows(shop.connect(), "marts.total")[0][0] == 30
     shop({"sql/checks/dear.sql": None})
     assert not (shop.folder / "failed_checks.duckdb").exists()
+
+
+def test_a_selected_result_meets_a_check_that_reads_other_tables_too(shop):
+    files = TWICE | {
+        "sql/marts/cap.sql": "select 50 as cap",
+        "sql/checks/under_cap.sql": "-- Over the cap.\nfrom results.twice, marts.cap where total > cap",
+    }
+    with pytest.raises(GroveError, match="Over the cap"):
+        shop(files, select="results.twice")

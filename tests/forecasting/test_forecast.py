@@ -205,3 +205,12 @@ def test_bad_input_names_its_cause(db, call, message):
 def test_every_method_and_option_is_documented():
     page = (Path(__file__).parents[2] / "docs/forecasting.md").read_text(encoding="utf-8")
     assert {*METHODS, *ForecastOptions.model_fields} <= set(re.findall(r"`(\w+)`", page))
+
+
+@pytest.mark.parametrize("factor", [0.6, 2])
+@pytest.mark.parametrize(("days_ago", "is_followed"), [(2, False), (7, True)])
+def test_a_week_at_a_new_level_is_followed_and_two_days_are_not(run, factor, days_ago, is_followed):
+    values = noise(400)
+    values[-days_ago:] *= factor
+    made = run(series(values), "horizon := 14")
+    assert made.forecast.mean() == pytest.approx(100 * factor if is_followed else 100, rel=0.08)

@@ -41,15 +41,16 @@ def conditional(covariance, target, seen, asked):
 
 def test_forecasts_and_past_errors_are_those_of_refitting_at_each_origin(process):
     covariance, target = np.tensordot(process.variances, parts(process), 1), process.target
-    middle, deviation, errors = process.predict(3)
+    middle, deviation, misses, variances = process.predict()
     expected = [conditional(covariance, target, PAST, row) for row in range(PAST, len(covariance))]
     np.testing.assert_allclose(np.column_stack([middle, deviation]), expected)
     refitted = []
     for row in range(1, PAST):
         for seen in range(1, row + 1):
-            if process.ticks[row] - process.ticks[seen - 1] <= 3:
-                mean, spread = conditional(covariance, target, seen, row)
-                refitted.append((target[row] - mean) / spread)
+            mean, spread = conditional(covariance, target, seen, row)
+            refitted.append((target[row] - mean) / spread)
+    made = np.tril_indices(PAST - 1)
+    errors = misses[made] / np.sqrt(variances[made])
     np.testing.assert_allclose(errors, refitted, atol=1e-9)
 
 

@@ -273,6 +273,7 @@ APPLICATION = Application(
     sources=(_CHILDREN, _DISHES, *_RECORDS, *_REFERENCES),
     settings=MealSettings,
     last_activity="select current_date",
+    history=("results.meal_plan", "results.dish_recommendations"),
     next_steps=(
         "results.meal_plan_status",
         "results.meal_plan",

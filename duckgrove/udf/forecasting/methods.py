@@ -23,11 +23,17 @@ def forecast(
     regressor = forest or _REGRESSORS.get(options.method)
     if regressor and outlook.past >= LEAST_ROWS_TO_LEARN:
         return regressors.regress(outlook, regressor, options.method, options.coverage)
-    process, tidied = gaussian_process(outlook, options.coverage)
+    made, tidied, shift = gaussian_process(outlook, options.coverage)
+    if shift:
+        made, tidied, _ = gaussian_process(shift.undone(outlook), options.coverage)
     # Months are too few for a regressor to add anything.
-    if options.method != "blend" or outlook.past < LEAST_ROWS_TO_LEARN or outlook.step.months:
-        return process
-    return _blend(replace(outlook, target=tidied), process)
+    if (
+        options.method == "blend"
+        and outlook.past >= LEAST_ROWS_TO_LEARN
+        and not outlook.step.months
+    ):
+        made = _blend(replace(outlook, target=tidied), made)
+    return shift.applied(made) if shift else made
 
 
 def _blend(outlook: Outlook, process: Forecast) -> Forecast:

@@ -9,6 +9,7 @@ from duckgrove.udf.cholesky import factorise, invert_factorised
 from duckgrove.udf.forecasting.covariance import NOISE, lag_terms, linear_groups
 from duckgrove.udf.forecasting.intervals import CHECKED_ROWS, error_quantiles
 from duckgrove.udf.forecasting.outlook import Forecast, Outlook
+from duckgrove.udf.forecasting.shifts import Shift, late_shift
 from duckgrove.udf.forecasting.steps import DAILY
 
 _MOST_ROWS = 1_100
@@ -23,8 +24,8 @@ _PRIOR_WEIGHT = 0.5
 _DAILY_OUTLIER, _SUMMED_OUTLIER, _SLIP = 1, 2, 6
 
 
-def gaussian_process(outlook: Outlook, coverage: float) -> tuple[Forecast, Floats]:
-    """Return the forecast, and the history with what the process takes for slips reined in."""
+def gaussian_process(outlook: Outlook, coverage: float) -> tuple[Forecast, Floats, Shift | None]:
+    """Return the forecast, the history with its slips reined in, and any late shift of level."""
     rows = slice(max(0, outlook.past - _MOST_ROWS), None)
     target = outlook.target[rows]
     # One mistyped amount must not set the scale.
@@ -32,17 +33,24 @@ def gaussian_process(outlook: Outlook, coverage: float) -> tuple[Forecast, Float
     centre, scale = tamed.mean(), tamed.std() or target.std()
     if scale < 1e-12:
         flat = np.full(len(outlook.ahead), centre)
-        return Forecast(flat, flat, flat, "gaussian_process"), outlook.target
+        return Forecast(flat, flat, flat, "gaussian_process"), outlook.target, None
     process = Process(outlook, rows, (target - centre) / scale)
     for _ in range(_PASSES if len(target) > _SHORT else _SHORT_PASSES):
         process.refit()
-    middle, deviation, errors = process.predict(int(outlook.ahead.max()))
+    middle, deviation, misses, spreads = process.predict()
+    ticks = process.ticks[process.past - len(misses) - 1 : process.past]
+    is_used = np.tri(len(misses), dtype=bool) & (
+        ticks[1:, None] - ticks[:-1] <= outlook.ahead.max()
+    )
+    is_used |= np.eye(len(misses), dtype=bool)
+    errors = misses[is_used] / np.sqrt(spreads[is_used])
     low, high = error_quantiles(errors, coverage, min(len(target) - 1, CHECKED_ROWS))
     middle, deviation = centre + scale * middle, scale * deviation
     lower, upper = middle + low * deviation, middle + high * deviation
     tidied = outlook.target.copy()
     tidied[rows] -= scale * process.excess
-    return Forecast(middle, lower, upper, "gaussian_process"), tidied
+    shift = late_shift(scale * misses, scale**2 * spreads) if outlook.step == DAILY else None
+    return Forecast(middle, lower, upper, "gaussian_process"), tidied, shift
 
 
 class Process:
@@ -105,9 +113,10 @@ class Process:
         left_out = np.abs(missed) / usual
         self.noisiness = np.maximum(1, left_out / self.outlier) * np.maximum(1, left_out / _SLIP)
 
-    def predict(self, horizon: int) -> tuple[Floats, Floats, Floats]:
-        """Return the future's means and deviations, and recent forecasts' errors in deviations.
+    def predict(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """Return the future's means and deviations, and recent forecasts' errors and variances.
 
+        Those are by row forecast, then by the first row after the origin.
         With K = LL' and the target Le, a forecast misses by the terms of Le after its origin.
         """
         past = self.past
@@ -124,11 +133,7 @@ class Process:
         variances = np.cumsum(np.square(recent)[:, ::-1], axis=1)[:, ::-1]
         # Nobody knew beforehand that a day would be an outlier.
         variances -= (self.variances[-1] * (self.noisiness[first:] - 1))[:, None]
-        ahead = self.ticks[first:past, None] - self.ticks[first - 1 : past - 1]
-        is_used = np.tri(past - first, dtype=bool) & (ahead <= horizon) | np.eye(
-            past - first, dtype=bool
-        )
-        return middle, deviation, errors[is_used] / np.sqrt(variances[is_used])
+        return middle, deviation, errors, variances
 
 
 @njit(cache=True, nogil=True)

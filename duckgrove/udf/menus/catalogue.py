@@ -179,6 +179,8 @@ class Catalogue:
                     c for c, text in enumerate(self._courses) if text.lower() == course.lower()
                 ]
                 own["fills"][np.isin(own["course"], matches)] |= 1 << bit
+            # The search would gain nothing from a penalty for a course that no food is.
+            meals["required"][place] = np.bitwise_or.reduce(own["fills"])
             for day in range(self._days):
                 pieces.append(own[np.isin(self._day[own["row"]], (0, day + 1))])
                 pieces[-1]["sitting"] = day * len(names) + place
@@ -199,7 +201,6 @@ class Catalogue:
         meals["max_dishes"] = np.where(
             is_snack, np.maximum(min(2, options.max_dishes), required), options.max_dishes
         )
-        meals["required"] = (1 << required) - 1
         return meals
 
     def _needs(self, figures: Floats) -> Needs:

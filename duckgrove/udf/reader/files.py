@@ -67,9 +67,10 @@ def plain_files(path: Path, scratch: Path) -> Iterator[File]:
         yield from _Unpacker(File(file, label), scratch).unpack()
 
 
-def check_unpacked_size(file: File, size: int, most: int) -> None:
-    """Refuse a packed file that grows past `most` bytes, or more than any real table does."""
-    limit = min(most, max(ALWAYS_UNPACKED_BYTES, MAX_RATIO * file.path.stat().st_size))
+def check_unpacked_size(file: File, size: int, most: int, packed: int | None = None) -> None:
+    """Refuse a file, or its first `packed` bytes, that grows past `most` or as no real table does."""
+    packed = file.path.stat().st_size if packed is None else packed
+    limit = min(most, max(ALWAYS_UNPACKED_BYTES, MAX_RATIO * packed))
     if size > limit:
         raise GroveError(
             f"{file.label} unpacks to more than {limit / 2**30:.3g} GB, the limit for such a file "
@@ -115,8 +116,8 @@ class _Unpacker:
             yield from self.unpack(member, depth + 1)
 
     def _gunzip(self, file: File) -> list[File]:
-        with gzip.open(file.path) as stream:
-            return [File(self._copy(stream, Path(file.label).stem), file.label)]
+        with file.path.open("rb") as packed, gzip.open(packed) as stream:
+            return [File(self._copy(stream, Path(file.label).stem, packed), file.label)]
 
     def _unzip(self, file: File) -> list[File]:
         members = []
@@ -131,11 +132,16 @@ class _Unpacker:
             raise GroveError(f"{file.label} holds no {', '.join(KNOWN)} file.")
         return members
 
-    def _copy(self, stream: IO[bytes] | gzip.GzipFile, name: str) -> Path:
+    def _copy(
+        self, stream: IO[bytes] | gzip.GzipFile, name: str, packed: IO[bytes] | None = None
+    ) -> Path:
         target = scratch_file(self._scratch, Path(name).suffix)
         with target.open("wb") as out:
             while chunk := stream.read(2**20):
                 self._check(len(chunk))
+                if packed:
+                    # A gzip file does not declare its size, so it is judged by its start.
+                    check_unpacked_size(self._file, out.tell(), MAX_UNPACKED_BYTES, packed.tell())
                 self._written += out.write(chunk)
         return target
 

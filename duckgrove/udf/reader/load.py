@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
+import pyarrow as pa
 
 from duckgrove.errors import GroveError, unknown
 from duckgrove.udf.quoting import identifier, literal
@@ -67,7 +68,9 @@ def _planned(path: Path, options: ReadOptions) -> Iterator[tuple[PartReader, str
         config: dict[str, str | bool | int | float | list[str]] = {
             "temp_directory": str(Path(scratch, "spill")),
             # Profiling spills to disk beyond this, however large the file.
-            "memory_limit": f"{512 + 128 * (os.cpu_count() or 1)}MB",
+            "memory_limit": f"{512 + 128 * pa.cpu_count()}MB",
+            # A build that is held to fewer threads lowers Arrow's count.
+            "threads": pa.cpu_count(),
             "autoinstall_known_extensions": False,
         }
         try:

@@ -3,7 +3,6 @@
 One regular expression over the raw bytes costs a fraction of looking at each cell in SQL.
 """
 
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -48,7 +47,7 @@ def is_plain(path: Path, separator: str, layout: Layout, seen: Sequence[Trait]) 
         is_labelled = may_be_labelled and _count(blocks, labelled)
         return not is_labelled and _count(blocks, rows) == len(blocks)
 
-    threads = min(os.cpu_count() or 1, _MAX_THREADS)
+    threads = min(pa.cpu_count(), _MAX_THREADS)
     with path.open("rb") as stream:
         if layout.header.line:
             stream.readline()
