@@ -62,7 +62,6 @@ def test_the_shell_completes_runs_refuses_and_remembers(terminal, shop):
     assert "12.5" in shop("sql", "from results.totals").output
     terminal.run("delete from marts.sales")
     terminal.wait_for("add --write")
-    terminal.press("Space", HISTORY)
-    terminal.wait_for("select item, bin")
+    terminal.wait_for("select item, bin", typing=[HISTORY])
     terminal.press(QUIT)
     terminal.wait_for("exit code 0")
