@@ -50,6 +50,7 @@ class Server:
 
     def append(self, schema: str, table: str, rows: Any) -> None:
         """Copy a stream of Arrow batches into a table."""
+        place: dict[str, Any]
         place = {"temporary": True} if schema == "pg_temp" else {"db_schema_name": schema}
         with self._connection.cursor() as cursor:
             cursor.adbc_ingest(table, rows, mode="append", **place)
