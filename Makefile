@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The tests need some 200 packages, which uv installs several times faster than pip.
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+# In a place of its own, since dbt's pins would hold it back.
+MYPY := $(BIN)/uv tool run --quiet --python $(BIN)/python "mypy>=2.5"
 
 .PHONY: demo test lint clients docs
 
@@ -14,7 +16,7 @@ test: .venv/dev.ready
 lint: .venv/dev.ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(MYPY) --python-executable $(BIN)/python
 
 # dbt, the notebooks and DuckDB 1.1. Without them, `make test` skips their tests.
 clients: .venv/clients.ready
