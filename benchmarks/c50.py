@@ -152,7 +152,7 @@ def in_r(db, folder: Path, trials: int, rules: bool) -> list[float]:
     script = Path(__file__).with_name("c50_peer.R")
     arguments = [script, folder / "rows.csv", ",".join(classes), str(trials), str(rules)]
     printed = subprocess.check_output([os.environ.get("RSCRIPT", "Rscript"), *arguments], text=True)
-    return [float(figure) for figure in printed.split()[-3:]]
+    return [float(figure.replace("NA", "nan")) for figure in printed.split()[-3:]]
 
 
 def geometric_mean(values) -> float:

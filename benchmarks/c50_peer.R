@@ -3,7 +3,9 @@
 library(C50)
 arguments <- commandArgs(TRUE)
 rows <- read.csv(arguments[1], colClasses = strsplit(arguments[2], ",")[[1]], na.strings = "")
-features <- setdiff(names(rows), c("class", "fold"))
+# C50 cannot score with a column that has fewer than two values.
+varies <- sapply(rows, function(column) length(unique(na.omit(column))) > 1)
+features <- setdiff(names(rows)[varies], c("class", "fold"))
 right <- sizes <- c()
 seconds <- 0
 for (fold in setdiff(unique(rows$fold), -1)) {
@@ -14,6 +16,6 @@ for (fold in setdiff(unique(rows$fold), -1)) {
                   trials = as.integer(arguments[3]), rules = as.logical(arguments[4]))
   )[["elapsed"]]
   right <- c(right, predict(model, test[features]) == test$class)
-  sizes <- c(sizes, model$size[1])
+  sizes <- c(sizes, if (arguments[3] == "1") model$size else NaN)
 }
 cat(mean(right), mean(sizes), seconds)

@@ -38,6 +38,9 @@ class Rows:
     def __getitem__(self, name: str) -> pa.Array:
         return self._structs.field(self.resolve(name))
 
+    def take(self, rows: Ints) -> "Rows":
+        return Rows(self._structs.take(rows), self.types)
+
     def resolve(self, name: str) -> str:
         """Return a column's name as the table spells it."""
         if name not in self:

@@ -132,3 +132,11 @@ def test_the_target_chooses_the_default_algorithm(shoppers):
             shoppers,
             f"select metric from cross_validate('shoppers', '{target}', folds := 2) limit 1",
         ) == [(metric,)]
+
+
+@pytest.mark.parametrize(
+    "chosen", ["features := ['region', 'spend']", "exclude := ['shop', 'joined_on']"]
+)
+def test_unused_columns_change_nothing(shoppers, chosen):
+    alone = rows(shoppers, "from cross_validate('(select region, spend, y from shoppers)', 'y')")
+    assert rows(shoppers, f"from cross_validate('shoppers', 'y', {chosen})") == alone

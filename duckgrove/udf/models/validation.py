@@ -61,8 +61,6 @@ def cross_validate(rows: Rows, plan: Validation, threads: int, stop: Flags) -> l
         tested = numbers[1:] if plan.order_by and len(numbers) > 1 else numbers
         folds += [_Fold(key, usable, fold, number) for number in tested]
 
-    table = pa.StructArray.from_arrays([rows[name] for name in rows.names], rows.names)
-
     def test(fold: _Fold) -> list[Record]:
         key, members, fold_of_row, number = fold
         held = members[fold_of_row == number]
@@ -70,7 +68,7 @@ def cross_validate(rows: Rows, plan: Validation, threads: int, stop: Flags) -> l
         model, _ = trainer.fit(key, learned, max(1, threads // len(folds)))
         found = [without_a_model(len(held))]
         if model.is_fitted:
-            found = list(evaluate(ModelSet([model]), Rows(table.take(held), rows.types)))
+            found = list(evaluate(ModelSet([model]), rows.take(held)))
         return [{"key": key, "fold": names[number] if names else str(number), **r} for r in found]
 
     records = [record for part in spread(test, folds, threads) for record in part]
