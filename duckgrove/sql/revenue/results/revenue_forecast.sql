@@ -1,5 +1,5 @@
 -- The revenue to expect after as_of. A day expected to be closed has no row, nor has a dormant
--- outlet: see revenue_closed_days and revenue_outlets.
+-- outlet. See revenue_closed_days and revenue_outlets.
 -- Grain: one row per outlet and open day.
 --
 -- day: The day forecast.
