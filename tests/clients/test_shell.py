@@ -35,9 +35,13 @@ class Terminal:
                 time.sleep(0.3)
 
     def run(self, sql):
-        self.wait_for("││ 1" + " " * 40, typing=["F2", "C-a", "BSpace"])
-        self.tmux("set-buffer", sql, ";", "paste-buffer", "-p")
-        self.wait_for(sql)
+        # On a busy machine, a key can be handled after the paste that followed it.
+        for _ in range(20):
+            self.wait_for("││ 1" + " " * 40, typing=["F2", "C-a", "BSpace"])
+            self.tmux("set-buffer", sql, ";", "paste-buffer", "-p")
+            time.sleep(1)
+            if f"1  {sql}  " in self.tmux("capture-pane", "-p"):
+                break
         self.press(RUN)
 
 

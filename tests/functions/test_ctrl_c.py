@@ -10,7 +10,7 @@ import pytest
 SCRIPT = """
 import duckgrove
 
-db = duckgrove.connect()
+db = duckgrove.connect().execute("set enable_progress_bar = false")
 db.execute('''
     create table t as
     select *, a + b + random() > 1.5 as y from (select random() a, random() b from range(300000))

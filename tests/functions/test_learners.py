@@ -197,7 +197,7 @@ def test_scoring_imports_no_learning_library(shoppers, tmp_path):
         shoppers.execute(f"copy (from {call}) to '{tmp_path}/{place}.parquet'")
     script = """
 import sys, duckgrove
-db = duckgrove.connect()
+db = duckgrove.connect().execute("set enable_progress_bar = false")
 for place in range(5):
     assert len(db.sql(f"from predict('{place}.parquet', '5.parquet')").fetchall()) == 600
 print({"sklearn", "xgboost"} & set(sys.modules))

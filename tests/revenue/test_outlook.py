@@ -54,11 +54,7 @@ def test_closures_come_from_the_calendar_and_from_habits(build_project):
     [
         (date(2024, 12, 27), [30, 31, 2, 3, 6, 7, 8, 9, 10]),
         # Sunday 28 September makes up for the first eight days of October.
-        pytest.param(
-            date(2025, 9, 26),
-            [28, 29, 30, 9, 10],
-            marks=pytest.mark.xfail(reason="`forecast` loses make-up days when it drops holidays"),
-        ),
+        (date(2025, 9, 26), [28, 29, 30, 9, 10]),
     ],
 )
 def test_an_office_follows_its_countrys_calendar(build_project, last, expected):
