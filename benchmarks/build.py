@@ -1,7 +1,7 @@
 """The build: `python benchmarks/build.py [sample] [large] [scaling]`. All the data is generated.
 
 `large` has 20M sales, 10M order lines over 2,000 products, 1M power customers with 24M bills, and
-5,000 children, as CSV files. `scaling` builds a hundredth and a tenth of that.
+5,000 children, as CSV files. `scaling` builds a tenth of that first.
 """
 
 import os
@@ -82,7 +82,7 @@ def large(folder: Path, scale: float = 1) -> float:
 
 
 def scaling(folder: Path) -> None:
-    small, larger = large(folder, 0.01), large(folder, 0.1)
+    small, larger = large(folder, 0.1), large(folder)
     print(f"Ten times the input takes {larger / small:.1f} times as long")
 
 
@@ -100,6 +100,6 @@ def run(arguments: list, **environment: str) -> tuple[float, float]:
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (sample, large, scaling)}
-    for chosen in sys.argv[1:] or parts:
+    for chosen in sys.argv[1:] or ["sample", "scaling"]:
         with tempfile.TemporaryDirectory() as scratch:
             parts[chosen](Path(scratch))
