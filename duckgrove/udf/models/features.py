@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from duckgrove.udf.arrays import Floats, Ints
+from duckgrove.udf.memory import require_room
 from duckgrove.udf.models.model import Feature
 from duckgrove.udf.models.recoding import recode_by_use
 from duckgrove.udf.parallel import side_by_side
@@ -27,6 +28,7 @@ class FeatureTable:
     def __init__(
         self, rows: Rows, names: Sequence[str], categorical: Collection[str], threads: int
     ) -> None:
+        require_room(rows.count, len(names))
         self._inputs = np.empty((len(names), rows.count))
         self._not_finite: dict[int, np.ndarray] = {}
         self._features = side_by_side(
@@ -41,7 +43,7 @@ class FeatureTable:
 
     def select(self, rows: Ints) -> tuple[Floats, tuple[Feature, ...], list[str]]:
         """Return these rows' inputs and features, as if alone, and the ids that were left out."""
-        inputs, used, bounds, known = recode_by_use(self._inputs, rows, self._first_code)
+        inputs, used, bounds, known = self._recode(rows)
         codes, ends = used.tolist(), bounds.tolist()
         kept, features, ids = [], [], []
         for place, feature in enumerate(self._features):
@@ -62,7 +64,11 @@ class FeatureTable:
 
     def content(self, rows: Ints) -> Floats:
         """Return these rows' inputs as if alone, ids included."""
-        return recode_by_use(self._inputs, rows, self._first_code)[0]
+        return self._recode(rows)[0]
+
+    def _recode(self, rows: Ints) -> tuple[Floats, Ints, Ints, Ints]:
+        require_room(len(rows), len(self._inputs))
+        return recode_by_use(self._inputs, rows, self._first_code)
 
     def _read(self, rows: Rows, name: str, place: int, as_category: bool) -> Feature:
         column = rows[name]
