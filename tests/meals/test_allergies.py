@@ -179,3 +179,19 @@ def test_the_check_stops_a_plan_that_went_round_the_rules(build_project):
     assert set(found) == {("milk", "dairy"), ("milk", "blank")} | {
         ("mango", name) for name in ("safe", "dairy", "blank")
     }
+
+
+def test_a_quoted_cell_hides_phone_numbers_and_emails(build_project):
+    children = [
+        child("a", allergies="egg (mum: 139 0555 8888)", notes=""),
+        child("b", allergies="", notes="peanut allergy, 13905559999 or li@example.com"),
+        child("c", allergies="milk", notes=""),
+    ]
+    db = build_project(files(children, [dish("rice")]), ["marts.child_profiles"])
+    rows = db.sql("select allergies, allergens, problem from marts.child_profiles").fetchall()
+    assert [row[:2] for row in rows] == [
+        ("egg (mum: [hidden])", None),
+        ("peanut allergy, [hidden] or [hidden]", None),
+        ("milk", "milk"),
+    ]
+    assert "139" not in str(rows) and "example" not in str(rows)

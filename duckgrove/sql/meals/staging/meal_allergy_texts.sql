@@ -6,6 +6,8 @@
 {# These tell of an allergy only beside an allergen's name, as in "no peanuts". #}
 {% set hint = "\\b(no|not|never|without|cannot|free|rash|hives|react\\w*|sensitiv\\w*)\\b|n['’]?t (eat|have|drink)"
     ~ '|[不无無忌禁勿别別疹]' %}
+{# These cells are quoted in results, and a note may hold a parent's phone number or email. #}
+{% set contact = '\\d([ ()-]{0,2}\\d){8,}|\\d{7,}|\\d{3,4}[ -]\\d{4}\\b|[\\w.+-]+@[\\w.-]+' %}
 with cells as (
     select child_id, allergies as text, false as is_tick, true as is_sure
     from {{ source('children') }}
@@ -23,13 +25,16 @@ with cells as (
     {% endfor %}
 )
 
-select child_id, text, bool_and(is_tick) as is_tick
+select
+    child_id,
+    regexp_replace(text, {{ contact }}, '[hidden]', 'g') as text,
+    bool_and(is_tick) as is_tick,
 from cells
-where not {{ says_none('text', of_child=true) }}
+where not {{ says_none('cells.text', of_child=true) }}
     {% if extra_columns('children') %}
-    and (is_sure or text in (
+    and (is_sure or cells.text in (
         select text from ({{ read_allergens('from cells where not is_sure' | safe, 'child') }})
         where allergens <> []
     ))
     {% endif %}
-group by child_id, text
+group by all
