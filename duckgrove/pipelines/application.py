@@ -24,6 +24,7 @@ class Column:
 class Source:
     """A table that users supply. With `keeps_extra`, their further columns are kept too.
 
+    With `is_personal`, further columns that look private go no further than the source.
     `packaged` returns the CSV text that stands in until users supply a file of their own.
     """
 
@@ -32,6 +33,7 @@ class Source:
     columns: Sequence[Column]
     required: bool = True
     keeps_extra: bool = False
+    is_personal: bool = False
     packaged: Callable[[], str] | None = None
 
 

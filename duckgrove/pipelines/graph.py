@@ -114,6 +114,9 @@ class Graph:
         def extra_columns(name: str) -> list[str]:
             return (self._details(name) or {"extra": []})["extra"]
 
+        def private_columns(name: str) -> list[str]:
+            return (self._details(name) or {}).get("private", [])
+
         def source(name: str) -> Sql:
             self._details(name)
             return read(f"sources.{name}")
@@ -132,7 +135,7 @@ class Graph:
         def skip(reason: str) -> NoReturn:
             raise Skip(reason)
 
-        functions = (ref, source, has_source, has_column, extra_columns, skip)
+        functions = (ref, source, has_source, has_column, extra_columns, private_columns, skip)
         for function in functions:
             function.__qualname__ = function.__name__  # As a wrong call's message shows it.
         return {function.__name__: function for function in functions}

@@ -135,6 +135,8 @@ class Ledger:
         if record := self.record(table):
             self.outcome.rows[table] = record.rows
             self.outcome.warnings += record.details.get("warnings", [])
+            if private := record.details.get("private"):
+                self.outcome.private[table] = private
 
     def why_stale(self, recipe: Recipe) -> str | None:
         """Return why a table must be made, or None if it is up to date."""

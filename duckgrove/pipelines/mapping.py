@@ -8,6 +8,7 @@ from duckgrove.errors import GroveError, nearest, unknown
 from duckgrove.pipelines.application import Source
 from duckgrove.pipelines.catalog import column_types, is_nested, set_comments
 from duckgrove.pipelines.ledger import Details
+from duckgrove.pipelines.privacy import is_private
 from duckgrove.pipelines.problems import Problems
 from duckgrove.pipelines.project import SETTINGS_FILE, near_miss, same_names
 from duckgrove.udf import reader
@@ -28,6 +29,7 @@ def create_source(
 
     `usual` gives other headers for a column, tried where its own name is not there.
     The details list the optional columns that are `absent` or wholly blank, and the `extra` ones.
+    Those that look `private` are listed apart, unless `renames` asks for them.
     """
     from duckgrove.udf.reader.casts import SQL_TYPES  # An idle build needs no reader.
 
@@ -68,7 +70,13 @@ def create_source(
         for name in absent
         if name not in headers and (similar := near_miss(name, unused))
     ]
-    return {"absent": absent, "extra": list(extra), "warnings": warnings}
+    private = [
+        name
+        for name in extra
+        if source.is_personal and name not in renames and is_private(connection, table, name)
+    ]
+    attributes = [name for name in extra if name not in private]
+    return {"absent": absent, "extra": attributes, "private": private, "warnings": warnings}
 
 
 def _match_headers(

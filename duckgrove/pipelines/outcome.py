@@ -33,6 +33,7 @@ class Outcome:
     rows: dict[str, int] = field(default_factory=dict)
     checks: list[CheckResult] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    private: dict[str, list[str]] = field(default_factory=dict)
     as_of: dict[str, date] = field(default_factory=dict)
     next_steps: list[str] = field(default_factory=list)
 

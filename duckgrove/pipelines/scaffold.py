@@ -106,6 +106,7 @@ def _guide(applications: list[Application]) -> str:
             need = "required" if source.required else "optional"
             need += "; its template holds the packaged rows" if source.packaged else ""
             extra = " Further columns are kept." if source.keeps_extra else ""
+            extra += " Private ones stay out of the marts." if source.is_personal else ""
             lines += ["", f"### {source.name} ({need})", "", f"{source.comment}{extra}", ""]
             lines += ["| Column | Kind | Required | Meaning |", "|---|---|---|---|"]
             lines += [

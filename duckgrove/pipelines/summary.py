@@ -102,6 +102,8 @@ def _findings(outcome: Outcome) -> Iterator[Line]:
         by_reason[reason].append(name)
     for reason, names in by_reason.items():
         yield f"Skipped {', '.join(names)}: {reason.rstrip('.')}.", ""
+    for table, columns in outcome.private.items():
+        yield f"Private, so kept in {table} and out of the marts: {', '.join(columns)}.", ""
     if outcome.as_of:
         yield f"As of: {', '.join(f'{name} {day}' for name, day in outcome.as_of.items())}.", ""
     found = [check for check in outcome.checks if check.failing_rows]

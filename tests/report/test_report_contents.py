@@ -49,6 +49,7 @@ def test_a_rule_on_an_address_does_not_list_its_values(build_project, text_of):
     streets = ("Elm Street", "Oak Avenue")
     customers = [f"{n},{streets[n % 2]},{'ab'[(n + (n % 9 == 0)) % 2]}" for n in range(200)]
     files = {
+        "duckgrove.toml": '[sources.power_customers]\ncolumns = { home_address = "home_address" }',
         "raw/power_customers.csv": "\n".join(["customer_id,home_address,class", *customers]),
         "raw/power_sales.csv": "customer_id,billed_on,kwh\n1,2026-03-02,5\n",
     }

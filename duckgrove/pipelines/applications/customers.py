@@ -92,6 +92,7 @@ APPLICATION = Application(
                 Column("category", "text", "Your own class for the customer.", required=False),
             ),
             keeps_extra=True,
+            is_personal=True,
         ),
         Source(
             "orders",

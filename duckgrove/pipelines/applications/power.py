@@ -66,6 +66,7 @@ APPLICATION = Application(
                 Column("class", "id", "The class that the utility assigned.", required=False),
             ),
             keeps_extra=True,
+            is_personal=True,
         ),
         Source(
             "power_sales",
@@ -81,6 +82,7 @@ APPLICATION = Application(
                 Column("due_on", "date", "The last day for paying.", required=False),
             ),
             keeps_extra=True,
+            is_personal=True,
         ),
         Source(
             "power_payments",

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from duckgrove.pipelines.privacy import has_private_name
 from duckgrove.pipelines.report import rules
 from duckgrove.pipelines.report.language import Language
 from duckgrove.pipelines.report.section import Row, Section, Tables, Trust
@@ -191,7 +192,7 @@ def _conditions(rule: Row, say: Language) -> list[str]:
     conditions = []
     for term, phrase in zip(rule.terms, phrases, strict=True):
         feature = term["feature"]
-        is_usable = feature in _OWN_FEATURES if say.is_chinese else not rules.is_private(feature)
+        is_usable = feature in _OWN_FEATURES if say.is_chinese else not has_private_name(feature)
         if phrase and is_usable:
             conditions.append(say.note(phrase))
         elif feature in (*_OWN_FEATURES, "region"):

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from duckgrove.pipelines.privacy import has_private_name
 from duckgrove.pipelines.report import rules
 from duckgrove.pipelines.report.language import Language
 from duckgrove.pipelines.report.section import Row, Section, Tables, Trust
@@ -155,7 +156,7 @@ def _conditions(tables: Tables, say: Language) -> dict[int, list[str]]:
     def worded(test: Row) -> str:
         feature = test.term["feature"]
         kind, _, column = feature.partition(":")
-        if not rules.is_private(column):
+        if not has_private_name(column):
             if not say.is_chinese:
                 return test.words
             if kind == "number":  # The step has worked out its units, and where unknowns go.

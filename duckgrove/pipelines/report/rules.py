@@ -1,18 +1,15 @@
 """Rules in words, and the tree that their shared conditions make."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from duckgrove.pipelines.privacy import has_private_name
 from duckgrove.pipelines.report.language import Language
 from duckgrove.pipelines.report.section import Row
 
 Term = Mapping[str, Any]
 _VALUES_SHOWN = 8
-_PRIVATE = re.compile(
-    r"addr|street|card|phone|mobile|mail|iban|地址|住址|卡号|卡號|电话|電話|手机|身份证", re.I
-)
 
 
 @dataclass
@@ -50,14 +47,9 @@ def name_column(column: str, say: Language) -> str:
     return say("{spaced}", "“{column}”", spaced=column.replace("_", " "), column=column)
 
 
-def is_private(column: str) -> bool:
-    """Whether a column's name says that it holds addresses, card numbers or the like."""
-    return bool(_PRIVATE.search(column))
-
-
 def word(term: Term, subject: str, names: Mapping[str, str], say: Language) -> str:
     """Word one of the `terms` of `rules()`. `names` gives what to call its values."""
-    if is_private(term["feature"]):
+    if has_private_name(term["feature"]):
         return say("{it} has certain values (not shown)", "{it}为特定值（不显示）", it=subject)
     values = [names.get(value, value) for value in term["values"]]
     shown = say(" or ", "、").join(values[:_VALUES_SHOWN])
