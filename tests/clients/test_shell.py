@@ -16,7 +16,9 @@ class Terminal:
         self.home = home
 
     def tmux(self, *words):
-        usual = {name: value for name, value in os.environ.items() if not name.startswith("XDG_")}
+        # pytest's workers set a size, which the shell would take over the window's.
+        dropped = ("XDG_", "COLUMNS", "LINES")
+        usual = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
         # A relative path, since a socket's must be short.
         command = ["tmux", "-u", "-S", "tmux.socket", "-f", os.devnull, *words]
         environment = usual | {"HOME": str(self.home), "LANG": "C.UTF-8"}
@@ -35,13 +37,9 @@ class Terminal:
                 time.sleep(0.3)
 
     def run(self, sql):
-        # On a busy machine, a key can be handled after the paste that followed it.
-        for _ in range(20):
-            self.wait_for("││ 1" + " " * 40, typing=["F2", "C-a", "BSpace"])
-            self.tmux("set-buffer", sql, ";", "paste-buffer", "-p")
-            time.sleep(1)
-            if f"1  {sql}  " in self.tmux("capture-pane", "-p"):
-                break
+        self.wait_for("││ 1" + " " * 40, typing=["F2", "C-a", "BSpace"])
+        self.tmux("set-buffer", sql, ";", "paste-buffer", "-p")
+        self.wait_for(sql)
         self.press(RUN)
 
 
