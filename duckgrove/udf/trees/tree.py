@@ -62,7 +62,7 @@ class Tree(NamedTuple):
         return cls(nodes, edges, weights), starts[:, 0].copy()
 
     def shares(self) -> Floats:
-        return self.weights / np.maximum(self.weights.sum(axis=1, keepdims=True), 1e-300)
+        return class_shares(self.weights)
 
     def parts(self) -> Floats:
         """Return each node's share of its own and its siblings' weight."""
@@ -89,6 +89,11 @@ class Tree(NamedTuple):
             waiting += [(child, index, depth + 1) for child in reversed(self.children(index))]
 
 
+def class_shares(weights: Floats) -> Floats:
+    """Return each node's weights as shares of their sum. An empty node's are all zero."""
+    return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+
+
 def roots_of(model: Model) -> Ints:
     """Return where a model's trees or rules start."""
     return model.arrays.get("roots", np.zeros(1, np.int64))
@@ -101,6 +106,10 @@ class Grove(NamedTuple):
     roots: Ints
     # Where each model's roots begin, and the last one's end.
     bounds: Ints
+
+    @classmethod
+    def single(cls, tree: Tree) -> "Grove":
+        return cls(tree, np.zeros(1, np.int64), np.arange(2))
 
     @classmethod
     def of(cls, models: Sequence[Model]) -> "Grove":

@@ -12,7 +12,7 @@ from duckgrove.udf.trees.c50.growing import grow
 from duckgrove.udf.trees.c50.merits import tie_breaks, tree_merits
 from duckgrove.udf.trees.c50.options import C50Options
 from duckgrove.udf.trees.c50.problem import pose
-from duckgrove.udf.trees.tree import Grove, Tree
+from duckgrove.udf.trees.tree import Grove, Tree, class_shares
 from duckgrove.udf.trees.walking import walker
 
 
@@ -38,8 +38,7 @@ class Builder:
         if is_global and self.costs is None:
             draft = prune_globally(draft)
         weights = draft.weights / self.problem.multipliers
-        shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
-        merits = tree_merits(shares, self.costs) + tie_breaks(weights[0])
+        merits = tree_merits(class_shares(weights), self.costs) + tie_breaks(weights[0])
         is_category = np.array([f.kind == "category" for f in self.examples.features], np.bool_)
         return finish(
             draft._replace(weights=weights), self.problem, is_category, merits.argmax(axis=1)
@@ -47,7 +46,7 @@ class Builder:
 
     def classify(self, tree: Tree, inputs: Floats) -> tuple[Ints, Floats]:
         """Return each row's class, and that class's share of the leaves reached."""
-        walk = walker(Grove(tree, np.zeros(1, np.int64), np.arange(2)), tree.shares())
+        walk = walker(Grove.single(tree), tree.shares())
         shares, _ = walk(inputs, np.zeros(len(inputs), np.int64))
         choice = (tree_merits(shares, self.costs) + tie_breaks(tree.weights[0])).argmax(axis=1)
         return choice, shares[np.arange(len(choice)), choice]

@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field, field_validator
 
 from duckgrove.errors import unknown
 from duckgrove.udf.arrays import Floats
 from duckgrove.udf.models.algorithm import TrainingOptions
+from duckgrove.udf.options import Options
 
 
-class Cost(BaseModel):
+class Cost(Options):
     """What it costs to predict one class for a row of another. Classes are named as text."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     actual: str
     predicted: str
@@ -23,13 +22,9 @@ class Cost(BaseModel):
     @field_validator("actual", "predicted", mode="before")
     @classmethod
     def _as_text(cls, label: Any) -> Any:
-        return (
-            label
-            if label is None
-            else str(label).lower()
-            if isinstance(label, bool)
-            else str(label)
-        )
+        if isinstance(label, bool):
+            return str(label).lower()
+        return None if label is None else str(label)
 
 
 class C50Options(TrainingOptions):

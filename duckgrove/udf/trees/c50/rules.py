@@ -36,7 +36,7 @@ class Rule(NamedTuple):
 def rule_set(builder: Builder, tree: Tree, cases: Cases, inputs: Floats) -> list[Tree]:
     """Return the rules as chains, by class and falling confidence, and then the default."""
     # With a leaf's cases side by side, most words of a rule's bit sets are soon empty.
-    walk = walker(Grove(tree, np.zeros(1, np.int64), np.arange(2)), np.empty((len(tree.nodes), 0)))
+    walk = walker(Grove.single(tree), np.empty((len(tree.nodes), 0)))
     places = np.argsort([index for index, _, _ in tree.depth_first()])
     ends = walk(inputs, np.zeros(len(inputs), np.int64))[1][:, 0]
     maker = _RuleMaker(builder, cases.take(np.argsort(places[ends], kind="stable")))
