@@ -24,7 +24,6 @@ class Function:
     description: str
     example: str
     options: list[dict[str, str | None]]
-    needs_file: bool
 
 
 def signatures() -> dict[str, str]:
@@ -47,7 +46,6 @@ def describe_functions() -> list[Function]:
             entry["description"],
             entry["example"],
             _options(entry.get("options", "")),
-            entry.get("needs_file", False),
         )
         for name, entry in entries.items()
     ]

@@ -17,8 +17,7 @@ def reference_page() -> str:
         parts += [f"## {each.name}", f"`{each.name}({each.arguments})`", each.description]
         if names := dict.fromkeys(f"`{option['name']}`" for option in each.options):
             parts.append(f"Options: {', '.join(names)}.")
-        # The docs' test runs each `sql` block, where there is no file to read.
-        parts.append(f"```{'duckdb' if each.needs_file else 'sql'}\n{each.example};\n```")
+        parts.append(f"```sql\n{each.example};\n```")
     return "\n\n".join(parts)
 
 
