@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 from joblib import Parallel, delayed
@@ -33,10 +34,11 @@ def spread(work: Callable[[Item], Result], items: Sequence[Item], threads: int) 
         return _run(work, items[start : start + size], flag)
 
     if remote is None:
-        batches = Parallel(threads, "threading")(delayed(batch)(start) for start in starts)
+        tasks = [delayed(copy_context().run)(batch, start) for start in starts]
+        batches = Parallel(threads, "threading")(tasks)
     else:
         backend, packed = remote.prepare(batch)
-        tasks = (delayed(cluster.run_packed)(packed, start) for start in starts)
+        tasks = [delayed(cluster.run_packed)(packed, start) for start in starts]
         batches = Parallel(-1, backend, batch_size=1, pre_dispatch="all")(tasks)
     return [result for results in batches for result in results]
 
@@ -45,11 +47,11 @@ def side_by_side(
     work: Callable[[Item], Result], items: Sequence[Item], threads: int
 ) -> list[Result]:
     """As `spread`, for the parts of one job that share memory, and so stay on this machine."""
-    flag = stop_flag()
+    flag, context = stop_flag(), copy_context()
     if threads == 1 or len(items) <= 1:
         return _run(work, items, flag)
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(lambda item: _run(work, [item], flag)[0], items))
+        return list(pool.map(lambda item: context.copy().run(_run, work, [item], flag)[0], items))
 
 
 def _run(work: Callable[[Item], Result], items: Sequence[Item], flag: Flags) -> list[Result]:

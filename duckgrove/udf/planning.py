@@ -1,15 +1,18 @@
 """Pieces of the SQL that planners return. Inner names start with `_grove`, to catch no user's."""
 
+import itertools
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from duckgrove.errors import GroveError
+from duckgrove.udf.memory import DUCKDB_LIMIT
 from duckgrove.udf.quoting import identifier, literal
 from duckgrove.udf.stopping import watch_for_ctrl_c
 
 # A struct cannot be empty, so every struct of group keys has this field too.
 NO_KEY = "_grove_no_key"
 THREADS = "current_setting('threads')::integer"
+_subqueries = itertools.count()
 
 
 def relation(argument: str, value: object) -> str:
@@ -62,13 +65,18 @@ def columns_among(kept: Iterable[str]) -> str:
 
 
 def whole_table(source: str, columns: str = "*") -> str:
-    """Return two UDF arguments, for `Rows`: all the rows in one list, and the schema."""
+    """Return two UDF arguments, for `Rows`: the ticket of its rows (NULL if none), and the schema."""
     # Whatever takes a whole table may take long.
     watch_for_ctrl_c()
     # With the blank, a choice that matches no column still binds, and the UDF can name the nearest.
     chosen = f"select {columns} from (select *, null::boolean as {NO_KEY} from {source})"
+    # DuckDB would run equal subqueries once, and a ticket serves once.
+    ticket = f"""(
+        select _grove_ticket(_grove_connection(), current_query_id(), {DUCKDB_LIMIT})
+        from (select {next(_subqueries)})
+    )"""
     return (
-        f"(select list(_grove_row) from ({chosen}) as _grove_row), "
+        f"(select max(_grove_gather({ticket}, _grove_row)) from ({chosen}) as _grove_row), "
         f"(select list([column_name, column_type]) from (describe from {source}))"
     )
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from duckgrove.errors import GroveError, nearest, unknown
+from duckgrove.udf import gathering
 from duckgrove.udf.arrays import Floats, Ints
 
 Key: TypeAlias = tuple[str | None, ...]
@@ -25,9 +26,17 @@ class Rows:
         self._by_lower = {name.lower(): name for name in self.names}
 
     @classmethod
-    def whole(cls, listed: pa.Array, schema: pa.Array, argument: str = "data") -> "Rows":
-        """Read the two arguments that `planning.whole_table` passes. No rows is an error."""
-        rows = cls(plain(listed).flatten(), dict(schema[0].as_py()))
+    def gathered(cls, ticket: pa.Array, schema: pa.Array) -> "Rows":
+        """Read the two arguments that `planning.whole_table` passes."""
+        types = dict(schema[0].as_py())
+        if ticket[0].is_valid:
+            return cls(gathering.take(ticket[0].as_py()), types)
+        return cls(pa.array([], pa.struct(dict.fromkeys(types, pa.null()))), types)
+
+    @classmethod
+    def whole(cls, ticket: pa.Array, schema: pa.Array, argument: str = "data") -> "Rows":
+        """As `gathered`, where no rows is an error."""
+        rows = cls.gathered(ticket, schema)
         if rows.count == 0:
             raise GroveError(f"`{argument}` has no rows.")
         return rows

@@ -19,7 +19,7 @@ from duckgrove.udf.menus.options import (
 )
 from duckgrove.udf.options import parse_options
 from duckgrove.udf.quoting import literal
-from duckgrove.udf.rows import Rows, one_list, plain
+from duckgrove.udf.rows import Rows, one_list
 from duckgrove.udf.stopping import stop_flag, stoppable
 
 _RESULT = {
@@ -112,11 +112,7 @@ def weeks(
     request = WeekRequest.model_validate_json(plan[0].as_py())
     tables = Rows.whole(foods, food_schema, "foods"), Rows.whole(targets, target_schema, "targets")
     # No rows here means that nothing is allowed, never that everything is.
-    listed = (
-        Rows(plain(allowed).flatten(), dict(allowed_schema[0].as_py()))
-        if request.options.allowed
-        else None
-    )
+    listed = Rows.gathered(allowed, allowed_schema) if request.options.allowed else None
     return _listed(week_table(*tables, listed, request, threads[0].as_py(), stop))
 
 

@@ -28,7 +28,7 @@ class FeatureTable:
     def __init__(
         self, rows: Rows, names: Sequence[str], categorical: Collection[str], threads: int
     ) -> None:
-        require_room(rows.count, len(names))
+        require_room(8 * rows.count * len(names))
         self._inputs = np.empty((len(names), rows.count))
         self._not_finite: dict[int, np.ndarray] = {}
         self._features = side_by_side(
@@ -67,7 +67,7 @@ class FeatureTable:
         return self._recode(rows)[0]
 
     def _recode(self, rows: Ints) -> tuple[Floats, Ints, Ints, Ints]:
-        require_room(len(rows), len(self._inputs))
+        require_room(8 * len(rows) * len(self._inputs))
         return recode_by_use(self._inputs, rows, self._first_code)
 
     def _read(self, rows: Rows, name: str, place: int, as_category: bool) -> Feature:

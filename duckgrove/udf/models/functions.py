@@ -9,7 +9,7 @@ from duckgrove.errors import GroveError
 from duckgrove.udf import cache
 from duckgrove.udf.family import Family, Udf, records
 from duckgrove.udf.models import plans
-from duckgrove.udf.rows import Rows, one_list, plain
+from duckgrove.udf.rows import Rows, one_list
 from duckgrove.udf.stopping import stop_flag, stoppable
 
 
@@ -28,7 +28,7 @@ def update_model(key: pa.Array, rows: pa.Array, schema: pa.Array, threads: pa.Ar
     stop = stop_flag()
     from duckgrove.udf.ftrl.updating import update
 
-    models, new = _models(key).models, Rows(plain(rows).flatten(), dict(schema[0].as_py()))
+    models, new = _models(key).models, Rows.gathered(rows, schema)
     found = update(models, new, threads[0].as_py(), stop)
     return one_list({"key_names": models[0].group_by, **record} for record in found)
 

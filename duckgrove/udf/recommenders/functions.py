@@ -9,7 +9,7 @@ from duckgrove.errors import GroveError
 from duckgrove.udf import cache
 from duckgrove.udf.family import Family, Udf, records
 from duckgrove.udf.recommenders import plans
-from duckgrove.udf.rows import Rows, one_list, plain
+from duckgrove.udf.rows import Rows, one_list
 from duckgrove.udf.stopping import stop_flag, stoppable
 
 
@@ -86,7 +86,7 @@ def evaluate_recommender(
 
 def _rows(listed: pa.Array, schema: pa.Array) -> Rows | None:
     """Read an optional table, which may be empty."""
-    return Rows(plain(listed).flatten(), dict(schema[0].as_py())) if schema[0].is_valid else None
+    return Rows.gathered(listed, schema) if schema[0].is_valid else None
 
 
 def _model(key: pa.Array) -> Any:

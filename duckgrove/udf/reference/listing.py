@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
-from duckgrove.udf.connection import FAMILIES
+from duckgrove.udf.connection import families
 from duckgrove.udf.models.algorithm import REGISTRY, find_algorithm
 from duckgrove.udf.options import Options
 from duckgrove.udf.recommenders.options import ALGORITHMS
@@ -28,10 +28,9 @@ class Function:
 
 def signatures() -> dict[str, str]:
     """Return each function's arguments with their defaults, which DuckDB's catalogue omits."""
-    families = (import_module(f"duckgrove.udf.{name}.functions").FAMILY for name in FAMILIES)
     return {
         name: " ".join(arguments.split())
-        for family in families
+        for family in families()
         for name, arguments in _MACRO.findall(family.macros.read_text(encoding="utf-8"))
     }
 

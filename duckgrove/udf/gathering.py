@@ -1,0 +1,100 @@
+"""Bringing a whole table to Python a chunk at a time, and holding it under a ticket.
+
+DuckDB's `list()` would hold the rows three times over, and cannot say what to do when they do not
+fit.
+"""
+
+import itertools
+import math
+import threading
+
+import pyarrow as pa
+
+from duckgrove.errors import GroveError
+from duckgrove.udf import memory
+from duckgrove.udf.family import Udf
+
+# Chunks are joined as they come, so that DuckDB can use their memory again.
+_BATCH_BYTES = 8_000_000
+
+
+class _Table:
+    def __init__(self, connection: int, query: int, limit: float) -> None:
+        self.connection, self.query, self.limit = connection, query, limit
+        self.size = 0
+        self._batches: list[pa.Array] = []
+        self._chunks: list[pa.Array] = []
+        self._batched_size = 0
+        self._lock = threading.Lock()
+
+    def add(self, chunk: pa.Array) -> None:
+        with self._lock:
+            self._chunks.append(chunk)
+            self.size += chunk.get_total_buffer_size()
+            if self.size - self._batched_size < _BATCH_BYTES:
+                return
+            self._batches.append(pa.concat_arrays(self._chunks))
+            self._chunks.clear()
+            self.size = self._batched_size = self._batched_size + self._batches[-1].nbytes
+            room = memory.Budget(self.limit)
+            room.charge(self.size)
+            # Joining the batches copies them.
+            if refusal := room.refusal(self.size):
+                raise refusal
+
+    def join(self) -> pa.Array:
+        parts, self._batches, self._chunks = self._batches + self._chunks, [], []
+        try:
+            return parts[0] if len(parts) == 1 else pa.concat_arrays(parts)
+        except (pa.ArrowInvalid, pa.ArrowCapacityError):
+            raise memory.too_large("the limit of 2 GB of text in a column") from None
+
+
+_tables: dict[int, _Table] = {}
+_tickets = itertools.count()
+
+
+def ticket(connection: pa.Array, query: pa.Array, limit: pa.Array) -> pa.Array:
+    """Begin a table, and drop any that an earlier query of this connection failed to take."""
+    table = _Table(connection[0].as_py(), query[0].as_py(), limit[0].as_py() or math.inf)
+    forget(table.connection, but_query=table.query)
+    number = next(_tickets)
+    _tables[number] = table
+    return pa.array([number])
+
+
+def gather(tickets: pa.Array, rows: pa.ChunkedArray) -> pa.Array:
+    number = tickets[0].as_py()
+    # Other threads go on for a moment after one has refused the table.
+    if (table := _tables.get(number)) is None:
+        return tickets
+    try:
+        for chunk in rows.chunks:
+            table.add(chunk)
+    except BaseException as error:
+        _tables.pop(number, None)
+        raise memory.too_large() if isinstance(error, MemoryError) else error from None
+    return tickets
+
+
+def take(number: int) -> pa.Array:
+    """Return a table's rows as structs, once, and hold the running call to its memory limit."""
+    table = _tables.pop(number, None)
+    if table is None:
+        raise GroveError("This call cannot be repeated within one query. Store its result first.")
+    if budget := memory.budget.get(None):
+        budget.limit = table.limit
+        budget.charge(table.size)
+    structs = table.join()
+    if table.size > _BATCH_BYTES:
+        pa.default_memory_pool().release_unused()
+    return structs
+
+
+def forget(connection: int, but_query: int | None = None) -> None:
+    for number, table in _tables.copy().items():
+        if table.connection == connection and table.query != but_query:
+            _tables.pop(number, None)
+
+
+UDFS = [Udf(ticket, "bigint"), Udf(gather, "bigint")]
