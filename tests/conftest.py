@@ -1,5 +1,7 @@
 import os
+import uuid
 from contextlib import closing
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,7 @@ from filelock import FileLock
 from pyarrow import csv, parquet
 
 import duckgrove
+from benchmarks.local_postgres import find_programs, running_server
 from duckgrove.pipelines.build import build
 from duckgrove.pipelines.warehouse import WAREHOUSE_FILE
 
@@ -100,3 +103,62 @@ def example_project(build_project):
         return build_project(files | {f"raw/{path.name}": path for path in data_paths}, select)
 
     return build_example
+
+
+@pytest.fixture(scope="session")
+def need():
+    """Call it with what was found of a client. If that is nothing, it skips; in CI it fails."""
+
+    def require(found, remedy):
+        if not found:
+            stop = pytest.fail if os.environ.get("DUCKGROVE_REQUIRE_CLIENTS") else pytest.skip
+            stop(remedy)
+        return found
+
+    return require
+
+
+@pytest.fixture(scope="session")
+def need_modules(need):
+    def require(*names):
+        for name in names:
+            need(find_spec(name), f"{name} is not installed: run `make clients`")
+
+    return require
+
+
+class Database:
+    """A PostgreSQL database. Call it to run a statement, and get its rows."""
+
+    def __init__(self, url):
+        self.url = url
+
+    def __call__(self, sql):
+        from adbc_driver_postgresql import dbapi
+
+        with dbapi.connect(self.url, autocommit=True) as connection, connection.cursor() as cursor:
+            cursor.execute("set lock_timeout = '2s'")
+            if not sql.startswith("select"):
+                return cursor.executescript(sql)
+            return cursor.execute(sql).fetchall()
+
+
+@pytest.fixture(scope="module")
+def server(need):
+    """The address of a PostgreSQL server of our own, with a role `dashboards`."""
+    programs = need(find_programs(), "PostgreSQL's server is not installed")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("PG")]:
+            patch.delenv(name)
+        with running_server(programs) as (address, password):
+            patch.setenv("PGPASSWORD", password)
+            Database(f"{address}/postgres")(f"create role dashboards login password '{password}'")
+            yield address
+
+
+@pytest.fixture
+def pg(server):
+    """An empty database on that server."""
+    name = f"test_{uuid.uuid4().hex}"
+    Database(f"{server}/postgres")(f"create database {name}")
+    return Database(f"{server}/{name}")

@@ -20,7 +20,7 @@ from duckgrove.udf.reader import is_data_file, table_name
 from duckgrove.udf.reader.options import ReadOptions
 
 SETTINGS_FILE = "duckgrove.toml"
-_GENERAL_TABLES = ("build", "files", "headers", "sources")
+GENERAL_TABLES = ("build", "files", "headers", "sources")
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
@@ -138,7 +138,7 @@ class Project:
             document = tomllib.loads(read_text(path, SETTINGS_FILE)) if path.exists() else {}
         except tomllib.TOMLDecodeError as error:
             raise GroveError(f"{SETTINGS_FILE}: {error}") from None
-        document = self._tables("", document, "table", [*self.applications, *_GENERAL_TABLES])
+        document = self._tables("", document, "table", [*self.applications, *GENERAL_TABLES])
         self.settings: dict[str, ApplicationSettings] = {}
         for name, application in self.applications.items():
             self.settings[name] = application.settings()

@@ -1,6 +1,3 @@
-import os
-from importlib.util import find_spec
-
 import pytest
 from click.testing import CliRunner
 
@@ -42,25 +39,3 @@ class Shop:
 @pytest.fixture
 def shop(tmp_path):
     return Shop(tmp_path / "shop")
-
-
-@pytest.fixture(scope="session")
-def need():
-    """Call it with what was found of a client. If that is nothing, it skips; in CI it fails."""
-
-    def require(found, remedy):
-        if not found:
-            stop = pytest.fail if os.environ.get("DUCKGROVE_REQUIRE_CLIENTS") else pytest.skip
-            stop(remedy)
-        return found
-
-    return require
-
-
-@pytest.fixture(scope="session")
-def need_modules(need):
-    def require(*names):
-        for name in names:
-            need(find_spec(name), f"{name} is not installed: run `make clients`")
-
-    return require

@@ -1,57 +1,21 @@
-import itertools
-import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
 from adbc_driver_postgresql import dbapi
 
-from benchmarks.local_postgres import find_programs, running_server
 from duckgrove.pipelines.delivery import publish as publishing
 
 SALES = "select id, item, amount::text from marts.sales order by id"
 FIRST = [(1, "黄鹤楼", "12.50"), (2, "=1+1", None)]
-NUMBERS = itertools.count()
 
 
-class Database:
-    """Call it to run a statement, and get its rows."""
-
-    def __init__(self, url):
-        self.url = url
-
-    def __call__(self, sql):
-        with dbapi.connect(self.url, autocommit=True) as connection, connection.cursor() as cursor:
-            cursor.execute("set lock_timeout = '2s'")
-            if not sql.startswith("select"):
-                return cursor.executescript(sql)
-            return cursor.execute(sql).fetchall()
-
-    @contextmanager
-    def reader(self):
-        """A transaction that has read the table and stays open."""
-        with dbapi.connect(self.url) as connection, connection.cursor() as cursor:
-            cursor.execute(SALES).fetchall()
-            yield
-
-
-@pytest.fixture(scope="module")
-def server(need):
-    programs = need(find_programs(), "PostgreSQL's server is not installed")
-    with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith("PG")]:
-            patch.delenv(name)
-        with running_server(programs) as (address, password):
-            patch.setenv("PGPASSWORD", password)
-            Database(f"{address}/postgres")(f"create role viewer login password '{password}'")
-            yield address
-
-
-@pytest.fixture
-def pg(server):
-    name = f"test_{next(NUMBERS)}"
-    Database(f"{server}/postgres")(f"create database {name}")
-    return Database(f"{server}/{name}")
+@contextmanager
+def reading(pg):
+    """A transaction that has read the table and stays open."""
+    with dbapi.connect(pg.url) as connection, connection.cursor() as cursor:
+        cursor.execute(SALES).fetchall()
+        yield
 
 
 @pytest.fixture
@@ -129,7 +93,7 @@ def test_readers_see_the_old_rows_while_new_ones_load(shop, publish, pg, monkeyp
 
 def test_a_long_reader_holds_up_only_a_change_of_columns(shop, publish, pg):
     with ThreadPoolExecutor() as pool:
-        with pg.reader():
+        with reading(pg):
             publish()
             shop.change("alter table marts.sales add column note text default 'new'")
             running = pool.submit(publishing.publish, shop.folder, pg.url)
@@ -145,8 +109,8 @@ def test_views_and_grants_survive_changed_columns(shop, publish, pg):
     pg("""create view every with (security_barrier) as select id, item from marts.sales;
         create view upper_view as select id from every;
         comment on view every is 'Mine'; comment on column every.id is 'Key';
-        grant usage on schema marts to viewer; grant select on marts.sales, every to viewer;
-        grant select (id) on upper_view to viewer with grant option;
+        grant usage on schema marts to dashboards; grant select on marts.sales, every to dashboards;
+        grant select (id) on upper_view to dashboards with grant option;
         alter default privileges grant all on tables to public""")
     state = """select relname::text, relacl::text, reloptions::text, obj_description(oid),
         col_description(oid, 1), (select attacl::text from pg_attribute where attrelid = oid and attnum = 1)
@@ -157,7 +121,7 @@ def test_views_and_grants_survive_changed_columns(shop, publish, pg):
         comment on table marts.sales is 'What O''Neil sold.'""")
     assert "no longer has item" in publish()
     assert pg("select * from marts.sales") == [("A1", None, 7)]
-    assert Database(pg.url.replace("admin", "viewer"))("select * from upper_view") == [("A1",)]
+    assert type(pg)(pg.url.replace("admin", "dashboards"))("select * from upper_view") == [("A1",)]
     assert pg(state) == before
 
 
@@ -207,8 +171,10 @@ def test_real_data_replaces_the_sample_but_not_the_reverse(shop, publish, pg):
 
 
 def test_an_owner_of_the_schemas_needs_no_other_right(shop, pg):
-    pg("create schema marts authorization viewer; create schema results authorization viewer")
-    assert shop("publish", pg.url.replace("admin", "viewer")).exit_code == 0
+    pg(
+        "create schema marts authorization dashboards; create schema results authorization dashboards"
+    )
+    assert shop("publish", pg.url.replace("admin", "dashboards")).exit_code == 0
     assert pg(SALES) == FIRST
 
 
