@@ -10,7 +10,7 @@ import pytest
 from scipy import sparse
 from sklearn.metrics.pairwise import cosine_similarity
 
-from duckgrove.udf.recommenders import factors, matrices
+from duckgrove.udf.recommenders import factors, selection
 from duckgrove.udf.recommenders.ease import ease_links
 from duckgrove.udf.recommenders.options import ALGORITHMS
 from duckgrove.udf.stopping import stop_flag
@@ -155,7 +155,7 @@ def test_the_best_columns_are_those_of_a_stable_sort(k):
     block = np.random.default_rng(k).integers(6, size=(50, 40)).astype(np.float32)
     order = np.argsort(-block, kind="stable")[:, :k]
     expected = np.where(np.take_along_axis(block, order, 1) > 0, order, -1)
-    assert (matrices.best(block, k, floor=0)[0] == expected).all()
+    assert (selection.best(block, k, floor=0)[0] == expected).all()
 
 
 def test_the_default_is_level_with_ease_tuned_on_the_test_rows(public_data, train, ask):

@@ -5,6 +5,7 @@ import math
 import duckdb
 import pytest
 
+from duckgrove.udf import cache
 from duckgrove.udf.models.model import pack, unpack
 
 EVERY = [
@@ -84,6 +85,53 @@ def test_ids_come_back_under_their_own_names_and_types(db, ask, kind):
     )
     assert [(person, item)] == ask(f"select {one}, {one}") and reason.startswith("because")
     assert db.sql("from similar_items('model')").types[:2] == db.table("t").types
+    # Beside a stranger, the others are still themselves.
+    db.execute("""
+        create table few as select "顾客 ""id" as person, Data as item from t;
+        create table model2 as
+        from train_recommender('(from few where person <> (select max(person) from few))',
+            'person', 'item')
+    """)
+    found = ask(
+        "select person, reason = 'popular (no history)' from recommend('model2', 1, "
+        "people := '(select person::varchar from few)')"
+    )
+    assert dict(found) == dict(ask("select person, person = max(person) over () from few"))
+
+
+def test_a_person_is_found_however_the_id_is_spelt(clubs, train, ask):
+    train("seen", "algorithm := 'item_cf'")
+    lists = ask("from recommend('model', people := [7])")
+    assert ask("from recommend('model', people := ['007', '7', ' 7', '7.0'])") == lists
+    assert ask(
+        f"from recommend('model', items := $$(select '07' as person, {lists[0][1]} as item)$$)"
+    ) == [lists[0]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "stray"),
+    [
+        ("bigint", "abc"),
+        ("bigint", "1.5"),
+        ("tinyint", "300"),
+        ("decimal(4, 1)", "1.25"),
+        ("varchar::enum('0', '1', 'O''Neil')", "2"),
+    ],
+)
+def test_a_person_that_the_ids_type_cannot_hold_is_named(train, ask, kind, stray):
+    train(f"(select range::{kind} as person, range as item from range(2))")
+    with pytest.raises(duckdb.Error, match=f"GroveError: `people` lists '{stray}', .* 'person'"):
+        ask(f"from recommend('model', people := ['1', '{stray}'])")
+
+
+def test_a_model_is_loaded_again_when_it_has_changed_or_been_dropped(menu, train, ask, monkeypatch):
+    call = "select item from recommend('model', 1, people := ['zed'])"
+    train("menu")
+    assert ask(call) == [("rice",)]
+    train("(select person, replace(item, 'rice', 'ryce') as item from menu)")
+    assert ask(call) == [("ryce",)]
+    monkeypatch.setattr(cache, "_entries", {})
+    assert ask(call) == [("ryce",)]
 
 
 def test_null_ids_are_skipped_and_a_repeated_like_counts_once(menu, train, ask):

@@ -27,12 +27,13 @@ def evaluate(
         scale=None, time=time, half_life=request.options["half_life"] if time else None
     )
     found = read_opinions(rows, request.person, request.item, request.rating, options, model.scale)
-    people, item = model.find_people(found.people), model.find_items(found.items)[found.item]
+    people, item = model.people.find(found.people), model.items.find(found.items)[found.item]
     is_wanted = found.value > 0
     if not repeat:
-        opinions = model.history.opinions
+        opinions = model.history.opinions[people]
         seen = matrices.row_of_each(opinions) * size + opinions.indices
-        is_wanted &= (item < 0) | ~np.isin(people[found.person] * size + item, seen)
+        is_known = (people[found.person] >= 0) & (item >= 0)
+        is_wanted &= ~(is_known & np.isin(found.person * size + item, seen))
     if not is_wanted.any():
         raise GroveError(
             "`data` has no like to look for. Give it likes that training did not see or, for items "

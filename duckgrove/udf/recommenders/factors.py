@@ -138,7 +138,7 @@ def _solve(
 ) -> None:
     """Improve each row's factors by conjugate gradients, with the diagonal as preconditioner."""
     width, zero = len(diagonal), np.float32(0)
-    work = np.zeros((3, width), np.float32)
+    work, pulls = np.zeros((3, width), np.float32), np.zeros(4, np.float32)
     residual, direction, image = work[0], work[1], work[2]
     for row in range(span[0], span[1]):
         solution, size = own[row], zero
@@ -148,16 +148,27 @@ def _solve(
         for step in range(_GRADIENT_STEPS + 1):
             for axis in range(width):
                 image[axis] = diagonal[axis] * direction[axis]
-            for entry in range(bounds[row], bounds[row + 1]):
-                partner, pull = other[columns[entry]], zero
+            # Four partners at a time share the loads and stores. Any past the last pull nothing.
+            last = bounds[row + 1] - 1
+            for entry in range(bounds[row], last + 1, 4):
+                a, b = other[columns[entry]], other[columns[min(entry + 1, last)]]
+                c, d = other[columns[min(entry + 2, last)]], other[columns[min(entry + 3, last)]]
+                on_a = on_b = on_c = on_d = zero
                 for axis in range(width):
-                    pull += partner[axis] * direction[axis]
-                extra = np.float32(confidence) * abs(values[entry])
-                pull *= extra
-                if step == 0 and values[entry] > 0:
-                    pull -= np.float32(1) + extra
+                    on_a += a[axis] * direction[axis]
+                    on_b += b[axis] * direction[axis]
+                    on_c += c[axis] * direction[axis]
+                    on_d += d[axis] * direction[axis]
+                pulls[0], pulls[1], pulls[2], pulls[3] = on_a, on_b, on_c, on_d
+                for place in range(4):
+                    value = values[entry + place] if entry + place <= last else zero
+                    extra = np.float32(confidence) * abs(value)
+                    pulls[place] *= extra
+                    if step == 0 and value > 0:
+                        pulls[place] -= np.float32(1) + extra
+                on_a, on_b, on_c, on_d = pulls[0], pulls[1], pulls[2], pulls[3]
                 for axis in range(width):
-                    image[axis] += pull * partner[axis]
+                    image[axis] += on_a * a[axis] + on_b * b[axis] + on_c * c[axis] + on_d * d[axis]
             length = np.float32(1)
             if step:
                 curvature = zero

@@ -12,6 +12,9 @@ from duckgrove.udf.recommenders import plans
 from duckgrove.udf.rows import Rows, one_list
 from duckgrove.udf.stopping import stop_flag, stoppable
 
+# DuckDB hashes a model's bytes in a fraction of the time that it takes to hand them over.
+_KEY_OF: dict[int, str] = {}
+
 
 @stoppable
 def train_recommender(
@@ -25,53 +28,58 @@ def train_recommender(
     return one_list([train(Rows.whole(rows, schema), wanted, threads[0].as_py(), stop)])
 
 
-def load_recommender(data: pa.Array, versions: pa.Array) -> pa.Array:
+def held_recommender(fingerprints: pa.Array) -> pa.Array:
+    """Return the key of a model that is loaded already, or NULL."""
+    try:
+        key = _KEY_OF[fingerprints[0].as_py()]
+        cache.recall(key)
+    except (KeyError, GroveError):
+        return pa.nulls(len(fingerprints), pa.string())
+    return pa.repeat(key, len(fingerprints))
+
+
+def load_recommender(fingerprints: pa.Array, data: pa.Array, versions: pa.Array) -> pa.Array:
+    """Load the first model alone, since several are an error."""
     from duckgrove.udf.recommenders.model import Recommender
 
-    if not data[0].is_valid:
-        raise GroveError("`model` has no rows.")
-    blob, version = data[0][0].as_py(), versions[0][0].as_py()
+    blob, version = data[0].as_py(), versions[0].as_py()
     if version is None:
         raise GroveError("`model` must hold a model row, as `train_recommender` returns it.")
     contents = [b"recommender", blob or b"", str(version).encode()]
     key = cache.remember(contents, lambda: Recommender.from_bytes(blob, version))
-    if len(data[0]) > 1:
-        raise GroveError("`model` has several rows. Choose one, as in '(from models where ...)'.")
-    return pa.array([key])
+    _KEY_OF[fingerprints[0].as_py()] = key
+    return pa.repeat(key, len(data))
 
 
 @stoppable
 def recommend(
-    key: pa.Array,
-    k: pa.Array,
-    repeat: pa.Array,
+    keys: pa.Array,
     people: pa.Array,
     people_schema: pa.Array,
     items: pa.Array,
     items_schema: pa.Array,
+    person_type: pa.Array,
+    k: pa.Array,
+    repeat: pa.Array,
     threads: pa.Array,
 ) -> pa.Array:
     from duckgrove.udf.recommenders import listing
 
-    wanted = (
-        k[0].as_py(),
-        repeat[0].as_py(),
-        _rows(people, people_schema),
-        _rows(items, items_schema),
-    )
-    return one_list(listing.recommend(_model(key), *wanted, threads[0].as_py()))
+    model, tables = _model(keys), (_rows(people, people_schema), _rows(items, items_schema))
+    settings = (argument[0].as_py() for argument in (person_type, k, repeat, threads))
+    return one_list(listing.recommend(model, *tables, *settings))
 
 
 @stoppable
-def similar_items(key: pa.Array, k: pa.Array, threads: pa.Array) -> pa.Array:
+def similar_items(keys: pa.Array, k: pa.Array, threads: pa.Array) -> pa.Array:
     from duckgrove.udf.recommenders import listing
 
-    return one_list(listing.similar_items(_model(key), k[0].as_py(), threads[0].as_py()))
+    return one_list(listing.similar_items(_model(keys), k[0].as_py(), threads[0].as_py()))
 
 
 @stoppable
 def evaluate_recommender(
-    key: pa.Array,
+    keys: pa.Array,
     rows: pa.Array,
     schema: pa.Array,
     k: pa.Array,
@@ -81,7 +89,7 @@ def evaluate_recommender(
     from duckgrove.udf.recommenders.evaluation import evaluate
 
     settings = (argument[0].as_py() for argument in (k, repeat, threads))
-    return one_list(evaluate(_model(key), Rows.whole(rows, schema), *settings))
+    return one_list(evaluate(_model(keys), Rows.whole(rows, schema), *settings))
 
 
 def _rows(listed: pa.Array, schema: pa.Array) -> Rows | None:
@@ -89,8 +97,12 @@ def _rows(listed: pa.Array, schema: pa.Array) -> Rows | None:
     return Rows.gathered(listed, schema) if schema[0].is_valid else None
 
 
-def _model(key: pa.Array) -> Any:
-    return cache.recall(key[0].as_py())
+def _model(keys: pa.Array) -> Any:
+    if not keys[0].is_valid:
+        raise GroveError("`model` has no rows.")
+    if len(keys[0]) > 1:
+        raise GroveError("`model` has several rows. Choose one, as in '(from models where ...)'.")
+    return cache.recall(keys[0][0].as_py())
 
 
 FAMILY = Family(
@@ -100,6 +112,7 @@ FAMILY = Family(
         Udf(plans.plan_similar_items, planner=True),
         Udf(plans.plan_recommender_evaluation, planner=True),
         Udf(train_recommender, records({**plans.SHOWN, "data": "blob"})),
+        Udf(held_recommender),
         Udf(load_recommender),
         Udf(recommend, records(plans.RECOMMENDATION)),
         Udf(similar_items, records(plans.NEIGHBOUR)),

@@ -16,7 +16,6 @@ Result = TypeVar("Result")
 
 _BLOCK_CELLS = 2_000_000
 _BLOCK_ROWS = 256
-_RUN = 64
 
 
 def csr(values: Array, rows: Array, columns: Array, shape: tuple[int, int]) -> Sparse:
@@ -60,18 +59,6 @@ def product(left: Sparse, rows: Ints, right: Sparse, onto: Array | None = None) 
     return block
 
 
-def best(block: Array, k: int, floor: float = -np.inf) -> tuple[Array, Array]:
-    """Return each row's k best columns above `floor`, padded with -1, and their scores.
-
-    The best comes first, and a tie goes to the lower column.
-    """
-    shape = (len(block), min(k, block.shape[1]))
-    columns, scores = np.full(shape, -1, np.int32), np.full(shape, floor, np.float32)
-    _keep_best(np.ascontiguousarray(block), columns, scores)
-    order = np.lexsort((columns, -scores))
-    return np.take_along_axis(columns, order, 1), np.take_along_axis(scores, order, 1)
-
-
 def stacked(blocks: list[tuple[Array, Array]]) -> tuple[Array, Array]:
     """Join blocks of columns and scores."""
     return np.vstack([block[0] for block in blocks]), np.vstack([block[1] for block in blocks])
@@ -101,33 +88,3 @@ def _add_product(
             # Unsigned indices spare the check for negative ones.
             for other in range(np.uint64(bounds[middle]), np.uint64(bounds[middle + 1])):
                 out[np.uint32(columns[other])] += weight * values[other]
-
-
-@njit(cache=True, nogil=True)
-def _keep_best(block: Array, columns: Array, scores: Array) -> None:
-    """Keep each row's best in a heap whose root is the worst of them."""
-    size = columns.shape[1]
-    for row in range(len(block)):
-        given, kept, heap = block[row], columns[row], scores[row]
-        worst = heap[0]
-        for start in range(0, len(given), _RUN):
-            # Most runs hold nothing better, which this loop finds out many scores at a time.
-            run, better = given[start : start + _RUN], False
-            for offset in range(len(run)):
-                better |= run[offset] > worst
-            for column in range(start, start + len(run) if better else 0):
-                score = given[column]
-                if score > worst:
-                    place, child = 0, 1
-                    while child < size:
-                        other = min(child + 1, size - 1)
-                        if heap[other] < heap[child] or (
-                            heap[other] == heap[child] and kept[other] > kept[child]
-                        ):
-                            child = other
-                        if heap[child] >= score:
-                            break
-                        heap[place], kept[place] = heap[child], kept[child]
-                        place, child = child, 2 * child + 1
-                    heap[place], kept[place] = score, column
-                    worst = heap[0]

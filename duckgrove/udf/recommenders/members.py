@@ -8,9 +8,9 @@ from duckgrove.udf.arrays import Flags
 from duckgrove.udf.recommenders import factors, matrices
 from duckgrove.udf.recommenders.ease import ease_links
 from duckgrove.udf.recommenders.matrices import Sparse
-from duckgrove.udf.recommenders.neighbours import nearest_items
 from duckgrove.udf.recommenders.options import BlendOptions
 from duckgrove.udf.recommenders.scores import Scorer, popularity
+from duckgrove.udf.recommenders.selection import nearest_items
 from duckgrove.udf.stopping import check
 
 Settings: TypeAlias = dict[str, Any]

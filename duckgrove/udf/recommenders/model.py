@@ -1,5 +1,6 @@
 """A trained recommender, and the bytes that its model row keeps it in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -18,14 +19,26 @@ from duckgrove.udf.recommenders.options import Request
 from duckgrove.udf.recommenders.scores import Scorer, popularity
 
 
+class Ids(list[str]):
+    """Distinct ids as text, in the order of a matrix's rows or columns."""
+
+    def find(self, wanted: Sequence[str | None]) -> Ints:
+        """Return each wanted id's place, or -1."""
+        return np.array([self._place_of.get(text, -1) for text in wanted], np.int64)
+
+    @cached_property
+    def _place_of(self) -> dict[str | None, int]:
+        return {text: place for place, text in enumerate(self)}
+
+
 @dataclass
 class Recommender:
-    """Ids are text. Items come most liked first, so that a tie goes to the more popular."""
+    """Items come most liked first, so that a tie goes to the more popular."""
 
     request: Request
     scale: tuple[float, float] | None
-    people: list[str]
-    items: list[str]
+    people: Ids
+    items: Ids
     history: History
     scorer: Scorer
 
@@ -33,13 +46,14 @@ class Recommender:
     def popularity(self) -> Array:
         return popularity(self.history.likes)
 
-    def find_people(self, ids: list[str]) -> Ints:
-        """Return each id's row, or -1 for a stranger."""
-        return places(ids, self.people)
-
-    def find_items(self, ids: list[str]) -> Ints:
-        """Return each id's column, or -1 for an unknown item."""
-        return places(ids, self.items)
+    @cached_property
+    def directions(self) -> Array:
+        """The items' factors at length 1. An item that nobody likes resembles nothing."""
+        if self.scorer.factors is None:
+            return np.zeros((len(self.items), 0), np.float32)
+        table = self.scorer.factors[1] * (self.popularity > 0)[:, None]
+        lengths = np.linalg.norm(table, axis=1, keepdims=True)
+        return table / np.where(lengths > 0, lengths, 1)
 
     def to_bytes(self) -> bytes:
         links = self.scorer.links
@@ -65,7 +79,7 @@ class Recommender:
                 f"This model is a {fields['task']}, not a recommender. Use `predict`, or train one "
                 "with `train_recommender`."
             )
-        people, items = list(fields["people"]), list(fields["items"])
+        people, items = Ids(fields["people"]), Ids(fields["items"])
         scorer = Scorer(base=fields["base"], paper_weight=fields["paper_weight"])
         require(scorer.base is None or scorer.base.shape == (len(items),))
         if fields["links"]:
@@ -77,12 +91,6 @@ class Recommender:
             require(left.shape == (len(people), right.shape[1]))
         history = History.of(_checked(fields["opinions"], len(people), len(items)))
         return cls(Request(**fields["request"]), fields["scale"], people, items, history, scorer)
-
-
-def places(wanted: list[str], known: list[str]) -> Ints:
-    """Return where each wanted id is among the known ones, or -1."""
-    place_of = {text: place for place, text in enumerate(known)}
-    return np.array([place_of.get(text, -1) for text in wanted], np.int64)
 
 
 def _checked(parts: Any, height: int, width: int) -> Sparse:

@@ -27,7 +27,8 @@ SHOWN = {
 NEIGHBOUR = {"owner": "varchar", "item": "varchar", "rank": "integer", "score": "double"}
 RECOMMENDATION = {**NEIGHBOUR, "reason": "varchar"}
 _MOST_K = 1_000_000
-_KEY = "(select key from _grove_loaded)"
+_KEYS = "(select keys from _grove_loaded)"
+_PERSON_TYPE = "(select typeof(struct_extract_at(recommendation, 1)) from _grove_loaded)"
 
 
 def plan_recommender(arguments: dict[str, Any]) -> str:
@@ -62,18 +63,18 @@ def plan_recommender(arguments: dict[str, Any]) -> str:
 
 def plan_recommend(arguments: dict[str, Any]) -> str:
     listed = ", ".join(_listed(name, arguments[name]) for name in ("people", "items"))
-    call = f"_grove_recommend({_KEY}, {_k_and_repeat(arguments)}, {listed}, {THREADS})"
+    call = f"_grove_recommend({_KEYS}, {listed}, {_PERSON_TYPE}, {_k_and_repeat(arguments)}, {THREADS})"
     return _in_own_names(arguments["model"], call, "recommendation", RECOMMENDATION)
 
 
 def plan_similar_items(model: object, k: object) -> str:
-    call = f"_grove_similar_items({_KEY}, {planning.whole_number('k', k, 1, _MOST_K)}, {THREADS})"
+    call = f"_grove_similar_items({_KEYS}, {planning.whole_number('k', k, 1, _MOST_K)}, {THREADS})"
     return _in_own_names(model, call, "neighbour", NEIGHBOUR)
 
 
 def plan_recommender_evaluation(arguments: dict[str, Any]) -> str:
     rows = planning.whole_table(relation("data", arguments["data"]))
-    call = f"_grove_evaluate_recommender({_KEY}, {rows}, {_k_and_repeat(arguments)}, {THREADS})"
+    call = f"_grove_evaluate_recommender({_KEYS}, {rows}, {_k_and_repeat(arguments)}, {THREADS})"
     return f"{_load(arguments['model'])} select unnest({call}, recursive := true)"
 
 
@@ -107,19 +108,22 @@ def _in_own_names(model: object, call: str, template: str, fields: dict[str, str
 
 
 def _load(model: object) -> str:
-    """Return a CTE that loads the model once, and has its key and the types of its results."""
+    """Return a CTE that loads the model once, with a key for each row and the results' types."""
     # Whatever is no recommender binds to these blanks instead, and loading says what is wrong.
     return f"""
         with _grove_loaded as materialized (
             select
-                _grove_load_recommender(list(stored), list(version)) as key,
+                list(coalesce(
+                    _grove_held_recommender(fingerprint),
+                    _grove_load_recommender(fingerprint, stored, version)
+                )) as keys,
                 any_value(first_shape) as recommendation,
                 any_value(second_shape) as neighbour
             from (
                 select {{'data': null}} as grove_model, null as format_version,
                     {_blank(RECOMMENDATION)} as recommendation, {_blank(NEIGHBOUR)} as neighbour
             ), lateral (
-                select data as stored, version,
+                select data as stored, version, hash(data, version) as fingerprint,
                     recommendation as first_shape, neighbour as second_shape
                 from (
                     select unnest(_grove_model), version

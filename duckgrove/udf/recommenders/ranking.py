@@ -11,7 +11,7 @@ from duckgrove.udf.learners.libraries import quiet_libraries
 from duckgrove.udf.recommenders import matrices
 from duckgrove.udf.recommenders.matrices import Sparse
 from duckgrove.udf.recommenders.model import Recommender
-from duckgrove.udf.recommenders.neighbours import nearest_items
+from duckgrove.udf.recommenders.selection import best, nearest_items
 
 MOST_RESULTS = 20_000_000
 _TIE_BREAK = 0.01
@@ -55,7 +55,7 @@ def top_items(
         scores[entries] = _again(scores, entries, seen.data) if repeat else -np.inf
         if allowed is not None:
             scores[~allowed.lists[allowed.list_of[places]].astype(bool).toarray()] = -np.inf
-        return matrices.best(scores, k)
+        return best(scores, k)
 
     with quiet_libraries():
         return matrices.stacked(matrices.in_blocks(top, np.arange(len(people)), size, threads))
@@ -68,12 +68,11 @@ def reasons(model: Recommender, people: Ints, lists: Array, threads: int) -> Arr
     links = model.scorer.links
     if links is None:
         links = matrices.from_lists(lists[:0], lists[:0], size)
-    directions = _directions(model)
 
     def explain(places: Ints) -> None:
         own = slice(places[0], places[-1] + 1)
         arrays = (*matrices.parts(likes), *matrices.parts(links))
-        _find_causes(people[own], lists[own], *arrays, directions, found[own])
+        _find_causes(people[own], lists[own], *arrays, model.directions, found[own])
 
     matrices.in_blocks(explain, np.arange(len(people)), 1, threads)
     found[np.diff(likes.indptr)[people] == 0] = _NO_LIKES
@@ -88,12 +87,12 @@ def similar(model: Recommender, k: int, threads: int) -> tuple[Array, Array]:
     _refuse_too_many(size, min(k, size))
     if model.request.algorithm != "lfm":
         return nearest_items(model.history.likes, k, threads)
-    directions = _directions(model)
+    directions = model.directions
 
     def nearest(items: Ints) -> tuple[Array, Array]:
         block = directions[items] @ directions.T
         block[np.arange(len(items)), items] = 0
-        return matrices.best(block, k, floor=0)
+        return best(block, k, floor=0)
 
     with quiet_libraries():
         return matrices.stacked(matrices.in_blocks(nearest, np.arange(size), size, threads))
@@ -105,15 +104,6 @@ def _again(scores: Array, entries: tuple[Array, Array], opinions: Array) -> Arra
     guess = scores[entries]
     liked = high + opinions * np.where(high > low, high - low, 1) + _TIE_BREAK * (guess - low)
     return np.select([opinions > 0, opinions < 0], [liked, -np.inf], guess)
-
-
-def _directions(model: Recommender) -> Array:
-    """Return the items' factors at length 1. An item that nobody likes resembles nothing."""
-    if model.scorer.factors is None:
-        return np.zeros((len(model.items), 0), np.float32)
-    table = model.scorer.factors[1] * (model.popularity > 0)[:, None]
-    lengths = np.linalg.norm(table, axis=1, keepdims=True)
-    return table / np.where(lengths > 0, lengths, 1)
 
 
 def _refuse_too_many(lists: int, k: int) -> None:

@@ -11,7 +11,7 @@ from duckgrove.udf.learners.libraries import quiet_libraries
 from duckgrove.udf.models.training import MAX_MODEL_BYTES
 from duckgrove.udf.recommenders import matrices
 from duckgrove.udf.recommenders.members import History, fit_member, search_space
-from duckgrove.udf.recommenders.model import Recommender
+from duckgrove.udf.recommenders.model import Ids, Recommender
 from duckgrove.udf.recommenders.options import BlendOptions, Request
 from duckgrove.udf.recommenders.ratings import Opinions, read_opinions
 from duckgrove.udf.recommenders.scores import Scorer, weighted_sum
@@ -43,7 +43,7 @@ def train(rows: Rows, request: Request, threads: int, stop: Flags) -> dict[str, 
         scorer = Scorer(members[0].links, members[1].factors, paper_weight=used["item_cf"].weight)
     else:
         scorer = weighted_sum(members, [choice.weight / choice.scale for choice in used.values()])
-    data = Recommender(request, scale, people, items, history, scorer).to_bytes()
+    data = Recommender(request, scale, Ids(people), Ids(items), history, scorer).to_bytes()
     if len(data) > MAX_MODEL_BYTES:
         raise GroveError(
             f"This model takes more than {MAX_MODEL_BYTES / 1e9:g} GB, which is the limit. "

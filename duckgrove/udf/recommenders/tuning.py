@@ -8,7 +8,7 @@ import numpy as np
 
 from duckgrove.udf.arrays import Array, Flags, Ints
 from duckgrove.udf.parallel import side_by_side
-from duckgrove.udf.recommenders import matrices, metrics
+from duckgrove.udf.recommenders import matrices, metrics, selection
 from duckgrove.udf.recommenders.members import History, Settings, fit_member, search_space
 from duckgrove.udf.recommenders.options import BlendOptions
 from duckgrove.udf.recommenders.scores import Scorer
@@ -169,7 +169,7 @@ def _top_lists(scorer: Scorer, split: _Split, threads: int) -> Array:
     def top(people: Ints) -> Array:
         scores, seen = scorer.block(likes, people), opinions[people]
         scores[matrices.row_of_each(seen), seen.indices] = -np.inf
-        return matrices.best(scores, DEPTH)[0]
+        return selection.best(scores, DEPTH)[0]
 
     return np.vstack(matrices.in_blocks(top, split.judges, likes.shape[1], threads))
 
@@ -194,7 +194,7 @@ def _weigh(
     scores /= np.array(scales, np.float32)[:, None]
 
     def quality(blended: Array) -> float:
-        top = matrices.best(blended, DEPTH)[0]
+        top = selection.best(blended, DEPTH)[0]
         return metrics.ndcg(np.take_along_axis(is_hit, top, 1) & (top >= 0), counts, DEPTH).mean()
 
     total = np.where(is_there, 0, -np.inf).astype(np.float32)
