@@ -42,8 +42,13 @@ class _Table:
             if refusal := room.refusal(self.size):
                 raise refusal
 
+    def clear(self) -> None:
+        with self._lock:
+            self._batches, self._chunks = [], []
+
     def join(self) -> pa.Array:
-        parts, self._batches, self._chunks = self._batches + self._chunks, [], []
+        parts = self._batches + self._chunks
+        self.clear()
         try:
             return parts[0] if len(parts) == 1 else pa.concat_arrays(parts)
         except (pa.ArrowInvalid, pa.ArrowCapacityError):
@@ -73,6 +78,8 @@ def gather(tickets: pa.Array, rows: pa.ChunkedArray) -> pa.Array:
             table.add(chunk)
     except BaseException as error:
         _tables.pop(number, None)
+        table.clear()
+        memory.release()
         raise memory.too_large() if isinstance(error, MemoryError) else error from None
     return tickets
 
@@ -87,7 +94,7 @@ def take(number: int) -> pa.Array:
         budget.charge(table.size)
     structs = table.join()
     if table.size > _BATCH_BYTES:
-        pa.default_memory_pool().release_unused()
+        memory.release()
     return structs
 
 

@@ -9,6 +9,7 @@ from contextvars import ContextVar
 
 import duckdb
 import psutil
+import pyarrow as pa
 
 from duckgrove.errors import GroveError
 
@@ -62,6 +63,11 @@ def require_room(more: int) -> None:
     """Refuse the running call, unless it can take this many more bytes."""
     if more >= _NEGLIGIBLE_BYTES and (refusal := (budget.get(None) or Budget()).refusal(more)):
         raise refusal
+
+
+def release() -> None:
+    """Give back what Arrow has freed, which it otherwise keeps for itself."""
+    pa.default_memory_pool().release_unused()
 
 
 def too_large(bound: str = "the memory that is free", remedy: str = "") -> GroveError:

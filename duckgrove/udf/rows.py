@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from duckgrove.errors import GroveError, nearest, unknown
 from duckgrove.udf import gathering
 from duckgrove.udf.arrays import Floats, Ints
+from duckgrove.udf.memory import require_room
 
 Key: TypeAlias = tuple[str | None, ...]
 
@@ -48,6 +49,7 @@ class Rows:
         return self._structs.field(self.resolve(name))
 
     def take(self, rows: Ints) -> "Rows":
+        require_room(self._structs.nbytes * len(rows) // max(1, self.count))
         return Rows(self._structs.take(rows), self.types)
 
     def resolve(self, name: str) -> str:
@@ -73,6 +75,7 @@ class Rows:
 
     def numbers(self, name: str) -> Floats:
         """Return a column as floats: times in microseconds, and NaN for NULL or infinity."""
+        require_room(8 * self.count)
         column = self[name]
         kind = column.type
         try:
@@ -94,6 +97,7 @@ class Rows:
 
         Equal numbers get one text whatever their type, and DuckDB can cast it back.
         """
+        require_room(12 * self.count)
         column = self[name]
         if pa.types.is_null(column.type):
             return np.full(self.count, -1), []
@@ -117,6 +121,7 @@ class Rows:
         if not keys:
             return np.zeros(self.count, np.int64), [()]
         coded = [self.codes(key) for key in keys]
+        require_room(24 * self.count)
         group = np.zeros(self.count, np.int64)
         for places, texts in coded:
             combined = pa.array(group * (len(texts) + 1) + places % (len(texts) + 1))

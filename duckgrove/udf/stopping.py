@@ -64,6 +64,8 @@ def stoppable(udf: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
             # Its frames hold the work's arrays.
             traceback.clear_frames(error.__traceback__)
             refusal = refusal or (memory.too_large() if _is_out_of_memory(error) else None)
+        if error or refusal:
+            memory.release()
         if refusal:
             raise refusal
         return running.result()

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from duckgrove.errors import GroveError
 from duckgrove.udf.arrays import Floats, Ints
+from duckgrove.udf.memory import require_room
 from duckgrove.udf.models.features import ID_NAME
 from duckgrove.udf.models.model import Feature
 from duckgrove.udf.models.ordering import canonical_order
@@ -36,6 +37,7 @@ class OpenTable:
     """Every group's features. Only names and types decide their kinds, so every batch agrees."""
 
     def __init__(self, rows: Rows, names: Sequence[str], categorical: Collection[str]) -> None:
+        require_room(8 * rows.count * len(names))
         self._content = np.empty((rows.count, len(names)))
         self._categories: dict[int, Categories] = {}
         features = []
@@ -55,6 +57,7 @@ class OpenTable:
 
     def content(self, rows: Ints) -> Floats:
         """Return these rows as numbers that do not depend on the other rows."""
+        require_room(2 * len(rows) * self._content[0].nbytes)  # Callers add a column.
         return self._content[rows]
 
     def beside(self, known: Sequence[Feature], rows: Ints) -> tuple[Floats, tuple[Feature, ...]]:
@@ -68,6 +71,7 @@ class OpenTable:
 
 def learning_order(content: Floats, times: Floats) -> Ints:
     """Return row numbers by time. Rows of one time are shuffled, the same way in any batch."""
+    require_room(2 * content.nbytes)
     table = np.column_stack([content, times])
     order = canonical_order([table])
     table = table[order]

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from duckgrove.udf.arrays import Array, Floats, Ints
+from duckgrove.udf.memory import require_room
 from duckgrove.udf.models.model import Feature
 
 # A column's `level` is the category that it flags, or one of these.
@@ -51,6 +52,7 @@ def learn_columns(inputs: Floats, features: Sequence[Feature], for_trees: bool) 
 
 def encode(inputs: Floats, columns: Array) -> Floats:
     """Return rows by encoded columns, for one model."""
+    require_room(8 * len(inputs) * len(columns))
     which = np.zeros(len(inputs), np.int64)
     return encode_rows(inputs, which, columns, np.array([0, len(columns)]), len(columns))
 

@@ -10,6 +10,7 @@ from duckgrove.udf.learners.encoding import IS_MISSING, VALUE, ZERO
 from duckgrove.udf.learners.layers import Layers, checked_layers, layer_arrays
 from duckgrove.udf.learners.learner import Fitted, RegressionOptions, checked_columns
 from duckgrove.udf.learners.storage import stored
+from duckgrove.udf.memory import require_room
 from duckgrove.udf.models.algorithm import Examples
 from duckgrove.udf.models.model import Feature, Model
 from duckgrove.udf.quoting import identifier, literal
@@ -48,6 +49,7 @@ def fit_ridge(examples: Examples, options: RidgeOptions) -> Any:
     from sklearn import linear_model
 
     count, width = examples.inputs.shape
+    require_room(examples.inputs.nbytes)  # The library centres a copy.
     if options.alpha is None and count * width <= _MOST_CELLS_TO_CHOOSE:
         return linear_model.RidgeCV(_ALPHAS).fit(examples.inputs, examples.target)
     # One-hot columns sum to 1, so with no penalty at all there is no single answer.

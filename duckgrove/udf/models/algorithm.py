@@ -9,6 +9,7 @@ from pydantic import Field
 
 from duckgrove.errors import GroveError, unknown
 from duckgrove.udf.arrays import Array, Flags, Floats, Ints
+from duckgrove.udf.memory import require_room
 from duckgrove.udf.models.model import Feature, Model
 from duckgrove.udf.options import Options
 
@@ -78,6 +79,7 @@ class Examples:
         """Return the rows in an order set by their content, for seeded work and float sums."""
         from duckgrove.udf.models.ordering import canonical_order
 
+        require_room(self.inputs.nbytes)
         order = canonical_order([self.inputs, self.target, *self.side.values()])
         side = {option: values[order] for option, values in self.side.items()}
         inputs = self.inputs.take(order, axis=0)

@@ -7,6 +7,7 @@ import numpy as np
 
 from duckgrove.errors import GroveError
 from duckgrove.udf.arrays import Floats, Ints
+from duckgrove.udf.memory import require_room
 from duckgrove.udf.models.algorithm import Record, Scores
 from duckgrove.udf.models.metrics import Metrics, amount_metrics, class_metrics
 from duckgrove.udf.models.model import Model
@@ -102,6 +103,7 @@ def _outcomes(
         code_of = {label: code for code, label in enumerate(dict.fromkeys([*classes, *seen]))}
         if len(code_of) > 2 * len(classes) + 1_000:
             raise GroveError(f"Column '{target}' does not hold the model's classes.")
+        require_room(8 * len(own) * len(code_of))
         chances = np.zeros((len(own), len(code_of)))
         chances[:, : len(classes)] = scores.values[own, : len(classes)]
         actual = np.array([code_of[label] for label in seen])[place]

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from duckgrove.udf.arrays import Floats, Ints
-from duckgrove.udf.memory import require_room
+from duckgrove.udf.memory import release, require_room
 from duckgrove.udf.models.model import Feature
 from duckgrove.udf.models.recoding import recode_by_use
 from duckgrove.udf.parallel import side_by_side
@@ -36,7 +36,7 @@ class FeatureTable:
             list(enumerate(sorted(names))),
             threads if rows.count > _ROWS_WORTH_THREADS else 1,
         )
-        pa.default_memory_pool().release_unused()
+        release()
         sizes = (len(f.values) * (f.kind == "category") for f in self._features)
         self._first_code = np.cumsum([0, *sizes])
         self._is_named_id = [bool(ID_NAME.search(f.name)) for f in self._features]

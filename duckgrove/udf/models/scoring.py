@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from duckgrove.errors import GroveError
 from duckgrove.udf.arrays import Flags, Floats, Ints
+from duckgrove.udf.memory import require_room
 from duckgrove.udf.models.algorithm import (
     NO_RULE,
     SEVERAL_BRANCHES,
@@ -88,6 +89,7 @@ class ModelSet:
         group = np.array([self._by_key.get(key, -1) for key in row_keys])[row_group]
         which = np.where(self._is_fitted[group], group, -1)
         inputs, unseen = self._layout.encode(rows, which)
+        require_room(8 * rows.count * self._class_counts.max())
         return Scored(group, which, self._run(inputs, which), unseen)
 
     def _run(self, inputs: Floats, which: Ints) -> Scores:
@@ -183,6 +185,7 @@ class _Layout:
         self.names = [name for name, _ in self._columns]
 
     def encode(self, rows: Rows, which: Ints) -> tuple[Floats, Flags]:
+        require_room(8 * rows.count * (len(self.names) + self._slots.shape[1]))
         table = np.empty((len(self.names), rows.count))
         for (name, is_number), column in self._columns.items():
             if is_number:
