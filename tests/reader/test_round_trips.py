@@ -149,7 +149,7 @@ def test_no_value_that_passes_for_a_number_or_date_is_lost_in_conversion():
     options = ReadOptions(decimal=".", timezone="UTC")
     # Cells that have the same traits make up one column, which is typed on its own.
     query = connection.execute
-    query(f"create table seen as {_classify('select x as name, x as cell from cells')}")
+    query(f"create table seen as {_classify('select 0 as file, x as name, x as cell from cells')}")
     typed = 0
     for (traits,) in query("select distinct traits from seen order by 1").fetchall():
         if Trait(traits) & (Trait.MISSING | Trait.ORDERED):

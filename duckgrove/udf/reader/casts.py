@@ -1,7 +1,7 @@
 """The type of a column with given traits, and the SQL that converts its text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from duckgrove.errors import GroveError
@@ -44,8 +44,8 @@ class TextColumn:
     name: str
     cell: str
     profile: Profile
-    # The traits of the file's other columns, then of this column in the other files.
-    neighbours: Sequence[Trait] = ()
+    # The traits of the file's columns, and of this column in the other files.
+    neighbours: Collection[Trait] = ()
     separator: str = ","
 
     @property

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import shutil
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile
@@ -34,23 +35,12 @@ def as_utf8(file: File, encoding: str | None, scratch: Path) -> Path:
     if encoding == "utf-8" and not has_returns:
         return file.path
     copy = scratch_file(scratch, ".csv")
-    try:
-        with (
-            file.path.open(encoding=encoding) as source,
-            copy.open("w", encoding="utf-8", newline="\n") as target,
-        ):
-            while text := source.read(_CHUNK_BYTES):
-                target.write(text)
-    except UnicodeError as error:
-        raise undecodable(file.label, error) from None
+    with (
+        file.path.open(encoding=encoding) as source,
+        copy.open("w", encoding="utf-8", newline="\n") as target,
+    ):
+        shutil.copyfileobj(source, target, _CHUNK_BYTES)
     return copy
-
-
-def undecodable(label: str, error: UnicodeError) -> GroveError:
-    """Return the error for a file that is not in the encoding that was found or given."""
-    return GroveError(
-        f"{label} cannot be decoded ({error}). Set the option `encoding`, or save it as UTF-8."
-    )
 
 
 def find_separator(path: Path) -> str:
@@ -71,7 +61,11 @@ def find_separator(path: Path) -> str:
         unsplit = list(dropwhile(lambda width: width == 1, widths)).count(1)
         return most if most and (widths[0] > 1 or most > max(1, unsplit)) else 0
 
-    best = max(_SEPARATORS, key=rows_in_step)
+    start = "".join(lines)
+    found = [separator for separator in _SEPARATORS if separator in start]
+    if found in ([], [","]):
+        return ","
+    best = max(found, key=rows_in_step)
     return best if rows_in_step(best) else ","
 
 

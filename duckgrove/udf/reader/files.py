@@ -67,6 +67,15 @@ def plain_files(path: Path, scratch: Path) -> Iterator[File]:
         yield from _Unpacker(File(file, label), scratch).unpack()
 
 
+def file_format(file: File) -> str:
+    """Tell 'parquet', 'workbook' and 'text' apart by content, as tills misname their exports."""
+    with file.path.open("rb") as stream:
+        magic = stream.read(5)
+    if magic in (b"PAR1\x15", b"PAR1\x19") or file.path.suffix.lower() == ".parquet":
+        return "parquet"
+    return "workbook" if magic[:4] in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0") else "text"
+
+
 def check_unpacked_size(file: File, size: int, most: int, packed: int | None = None) -> None:
     """Refuse a file, or its first `packed` bytes, that grows past `most` or as no real table does."""
     packed = file.path.stat().st_size if packed is None else packed

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from duckgrove.errors import GroveError
@@ -67,11 +67,17 @@ def name_key(name: str) -> str:
     return "".join(name.casefold().split())
 
 
-def within_limit(label: str, row: Row) -> Row:
-    """Refuse a row with too many columns. Blank ones past the limit, as Excel leaves, are cut."""
-    if "".join(row.cells[MAX_COLUMNS:]).strip():
-        raise GroveError(f"{label} has {len(row.cells):,} columns; the limit is {MAX_COLUMNS:,}.")
-    return row._replace(cells=row.cells[:MAX_COLUMNS])
+def first_rows(label: str, rows: Iterable[Row], header_row: int | None) -> list[Row]:
+    """Return the rows that show the layout. Blank columns past the limit, as Excel leaves, are cut."""
+    start = list(islice(rows, SAMPLE_ROWS + (header_row or 0)))
+    for n, (line, cells, fault) in enumerate(start):
+        if len(cells) > MAX_COLUMNS:
+            if "".join(cells[MAX_COLUMNS:]).strip():
+                raise GroveError(
+                    f"{label} has {len(cells):,} columns; the limit is {MAX_COLUMNS:,}."
+                )
+            start[n] = Row(line, cells[:MAX_COLUMNS], fault)
+    return start
 
 
 def find_layout(label: str, start: Sequence[Row], header_row: int | None) -> Layout:
@@ -132,9 +138,13 @@ def _breadth(row: Row) -> int:
 
 def _find_header(label: str, rows: Sequence[Row]) -> Row:
     # The second widest, so that one row with stray separators does not set the bar.
-    breadths = sorted(map(_breadth, rows))
-    bar = breadths[-2] if len(rows) > 2 else breadths[-1]
-    wide = [row for row in rows if 2 * _breadth(row) > bar or (row.fault and row is rows[0])]
+    breadths = list(map(_breadth, rows))
+    bar = sorted(breadths)[-2 if len(rows) > 2 else -1]
+    wide = [
+        row
+        for row, breadth in zip(rows, breadths, strict=True)
+        if 2 * breadth > bar or (row.fault and row is rows[0])
+    ]
     header = wide[0]
     for above, (row, below) in zip(wide[:_MAX_TITLE_ROWS], pairwise(wide[1:]), strict=False):
         if not _has_values(row) and _has_values(below):

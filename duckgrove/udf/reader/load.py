@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 import duckdb
@@ -14,11 +15,11 @@ from duckgrove.errors import GroveError, unknown
 from duckgrove.udf.quoting import identifier, literal
 from duckgrove.udf.reader.casts import TextColumn, convert_inferred
 from duckgrove.udf.reader.convert import checked_conversion, convert_column
-from duckgrove.udf.reader.files import File, plain_files
+from duckgrove.udf.reader.files import File, file_format, plain_files
 from duckgrove.udf.reader.layout import name_key
 from duckgrove.udf.reader.options import Kind, ReadOptions
-from duckgrove.udf.reader.overlaps import refuse_overlaps, refuse_pasted_overlap
-from duckgrove.udf.reader.parts import Part, PartReader, file_format, parquet_scan
+from duckgrove.udf.reader.overlaps import Selection, refuse_overlaps, refuse_pasted_overlap
+from duckgrove.udf.reader.parts import Part, PartReader, parquet_scan, scan_together
 from duckgrove.udf.reader.tidy import Rejected
 from duckgrove.udf.reader.traits import Trait
 
@@ -56,7 +57,7 @@ def save_as_parquet(path: Path, target: Path, options: ReadOptions) -> list[Reje
         settings = "format parquet, compression uncompressed, dictionary_size_limit 100"
         reader.connection.execute(f"copy ({query}) to {literal(str(target))} ({settings})")
         if options.overlap == "fail":
-            saved = f"(from {parquet_scan([File(target, path.name)])})"
+            saved = f"(from {parquet_scan([target])})"
             refuse_pasted_overlap(reader.connection, saved, path.name)
         return reader.rejected
 
@@ -84,12 +85,16 @@ def _planned(path: Path, options: ReadOptions) -> Iterator[tuple[PartReader, str
 
 def _query(reader: PartReader, files: Sequence[File]) -> str:
     if all(file_format(file) == "parquet" for file in files):
-        queries = _parquet_queries(reader, files)
+        names, selections = _parquet_selections(reader, files)
     else:
-        queries = _text_queries(reader, [part for file in files for part in reader.read(file)])
-    if len(queries) > 1 and reader.options.overlap == "fail":
-        refuse_overlaps(reader.connection, queries)
-    return _stack([query for _, query in queries])
+        names, selections = _text_selections(reader, reader.read(files))
+    if sum(len(own.labels) for own in selections) > 1 and reader.options.overlap == "fail":
+        refuse_overlaps(reader.connection, selections)
+    queries = []
+    for _, values, relation in selections:
+        columns = map("{} as {}".format, values, map(identifier, names))
+        queries.append(f"select {', '.join(columns)} from {relation}")
+    return _stack(queries)
 
 
 def _stack(queries: Sequence[str]) -> str:
@@ -100,12 +105,14 @@ def _stack(queries: Sequence[str]) -> str:
     return f"({_stack(queries[:half])}) union all ({_stack(queries[half:])})"
 
 
-def _parquet_queries(reader: PartReader, files: Sequence[File]) -> list[tuple[str, str]]:
+def _parquet_selections(
+    reader: PartReader, files: Sequence[File]
+) -> tuple[list[str], list[Selection]]:
     """Keep Parquet's own types, but for text that is all ISO dates and for the option `types`."""
-    connection, scan = reader.connection, parquet_scan(files)
+    connection, scan = reader.connection, parquet_scan(file.path for file in files)
     types = {name: own for name, own, *_ in connection.execute(f"describe from {scan}").fetchall()}
     _check_headers(
-        {file.label: connection.sql(f"from {parquet_scan([file])}").columns for file in files}
+        {file.label: connection.sql(f"from {parquet_scan([file.path])}").columns for file in files}
     )
     kinds = _kinds(files[0].label, list(types), reader.options)
     selected = {name: identifier(name) for name in types}
@@ -126,37 +133,39 @@ def _parquet_queries(reader: PartReader, files: Sequence[File]) -> list[tuple[st
             selected[name] = convert_column(
                 connection, scan, name, kind, reader.options, files[0].label
             )
-    columns = ", ".join(f"{value} as {identifier(name)}" for name, value in selected.items())
-    if len(files) == 1:
-        return [(files[0].label, f"select {columns} from {scan}")]
-    # Each file is given every column, in the type that suits all the files.
+    names, values = list(selected), list(selected.values())
+    if len(files) == 1 or "file_index" not in map(str.lower, names):
+        return names, [Selection([file.label for file in files], values, scan)]
+    # That column hides DuckDB's own, so each file is read alone, in the types that suit them all.
     blank = ", ".join(f"null::{own} as {identifier(name)}" for name, own in types.items())
     shape = f"select {blank} where false union all by name"
-    return [
-        (file.label, f"select {columns} from ({shape} from {parquet_scan([file])})")
+    return names, [
+        Selection([file.label], values, f"({shape} from {parquet_scan([file.path])})")
         for file in files
     ]
 
 
-def _text_queries(reader: PartReader, parts: Sequence[Part]) -> list[tuple[str, str]]:
+def _text_selections(
+    reader: PartReader, parts: Sequence[Part]
+) -> tuple[list[str], list[Selection]]:
     """Type each column over all the files, and read each file by its own conventions."""
     options = reader.options
     names = _check_headers({part.label: list(part.cells) for part in parts})
     kinds = _kinds(parts[0].label, names, options)
     cells = [{name_key(name): cell for name, cell in part.cells.items()} for part in parts]
-    traits = [{cell: own.traits for cell, own in part.profiles.items()} for part in parts]
+    traits = [{own.traits for own in part.profiles.values()} for part in parts]
     selected: list[list[str]] = [[] for _ in parts]
     for name in names:
         key = name_key(name)
         holders = [n for n in range(len(parts)) if key in cells[n]]
-        elsewhere = {traits[n][cells[n][key]] for n in holders}
+        elsewhere = {parts[n].profiles[cells[n][key]].traits for n in holders}
         shares = [
             TextColumn(
                 parts[n].label,
                 name,
                 cells[n][key],
                 parts[n].profiles[cells[n][key]],
-                tuple({*traits[n].values(), *elsewhere}),
+                traits[n] | elsewhere,
                 parts[n].separator,
             )
             for n in holders
@@ -170,11 +179,17 @@ def _text_queries(reader: PartReader, parts: Sequence[Part]) -> list[tuple[str, 
             values = convert_inferred(shares, options)
         by_part = dict(zip(holders, values, strict=True))
         for n, columns in enumerate(selected):
-            columns.append(f"{by_part.get(n, 'null')} as {identifier(name)}")
-    return [
-        (part.label, f"select {', '.join(columns)} from {part.relation}")
-        for part, columns in zip(parts, selected, strict=True)
-    ]
+            columns.append(by_part.get(n, "null"))
+    # Small tables in a row that need the same SQL are read by one scan.
+    selections = []
+    for _, run in groupby(
+        range(len(parts)), lambda n: (selected[n], len(parts[n].names)) if parts[n].copy else n
+    ):
+        numbers = list(run)
+        alike = [parts[n] for n in numbers]
+        labels = [part.label for part in alike]
+        selections.append(Selection(labels, selected[numbers[0]], scan_together(alike)))
+    return names, selections
 
 
 def _check_headers(headers: dict[str, list[str]]) -> list[str]:

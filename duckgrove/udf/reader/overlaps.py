@@ -1,39 +1,52 @@
 """Exports that cover the same days, which would count those days twice."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 
 from duckgrove.errors import GroveError
 from duckgrove.udf.quoting import identifier
+from duckgrove.udf.reader.traits import file_position
 
 # With more steps against the flow of time, a table is in no order of time.
 _MAX_SEAMS = 10_000
 
 
-def refuse_overlaps(
-    connection: duckdb.DuckDBPyConnection, queries: Sequence[tuple[str, str]]
-) -> None:
-    """Raise if one of these (label, query) pairs repeats a stretch of another's rows."""
-    described = connection.execute(f"describe {queries[0][1]}").fetchall()
-    dates = [name for name, own, *_ in described if own.startswith(("DATE", "TIMESTAMP"))]
-    moment = f"{identifier(dates[0])}::timestamp" if dates else "null::timestamp"
-    cells = ", ".join(f"{identifier(name)}::varchar" for name, *_ in described)
-    parts = [
-        f"(select {part} as part, {moment} as moment, hash({cells}) as digest from ({query}))"
-        for part, (_, query) in enumerate(queries)
-    ]
-    for position, rows in enumerate(parts):
+class Selection(NamedTuple):
+    """SQL for each column's value over a relation, which reads these files or sheets in order."""
+
+    labels: list[str]
+    values: Sequence[str]
+    relation: str
+
+
+def refuse_overlaps(connection: duckdb.DuckDBPyConnection, selections: Sequence[Selection]) -> None:
+    """Raise if one file or sheet repeats a stretch of another's rows."""
+    _, values, relation = selections[0]
+    types = connection.sql(f"select {', '.join(values)} from {relation}").types
+    dates = [n for n, own in enumerate(types) if str(own).startswith(("DATE", "TIMESTAMP"))]
+    labels: list[str] = []
+    scans: dict[range, str] = {}
+    for own, values, relation in selections:
+        cells = ", ".join(f"({value})::varchar" for value in values)
+        scans[range(len(labels), len(labels) + len(own))] = f"""(
+            select ({len(labels)} + {file_position(len(own))})::integer as part,
+                ({values[dates[0]] if dates else "null"})::timestamp as moment,
+                hash({cells}) as digest
+            from {relation}
+        )"""
+        labels += own
+    for parts, rows in scans.items():
         connection.execute(f"""
-            {"insert into days" if position else "create table days as"}
+            {"insert into days" if parts.start else "create table days as"}
             select part, moment::date as day, sum(digest) as digest,
                 min(moment) as starts, max(moment) as ends
             from {rows} group by all
         """)
-    for earlier, later, since in _same_days(connection) or _same_ends(connection, parts):
+    for earlier, later, since in _same_days(connection) or _same_ends(connection, scans):
         raise GroveError(
-            f"{queries[later][0]} repeats rows of {queries[earlier][0]}"
+            f"{labels[later]} repeats rows of {labels[earlier]}"
             f"{f', from {since}' if since else ''}, which would count twice. Remove them from one, "
             "or set the option `overlap` to 'keep' if they are separate events."
         )
@@ -109,7 +122,9 @@ def _same_days(connection: duckdb.DuckDBPyConnection) -> list[tuple[Any, ...]]:
     """).fetchall()
 
 
-def _same_ends(connection: duckdb.DuckDBPyConnection, parts: list[str]) -> list[tuple[Any, ...]]:
+def _same_ends(
+    connection: duckdb.DuckDBPyConnection, scans: dict[range, str]
+) -> list[tuple[Any, ...]]:
     """Find two files that share the first and the last row of the time that both cover.
 
     Exports cut in mid-day do. Round quarter hours label periods, which two meters may well share.
@@ -123,12 +138,14 @@ def _same_ends(connection: duckdb.DuckDBPyConnection, parts: list[str]) -> list[
         where starts < ends and (epoch(starts) % 900 <> 0 or epoch(ends) % 900 <> 0);
         create table edges (part integer, moment timestamp, digest ubigint)
     """)
-    involved = connection.execute("select distinct unnest([earlier, later]) from overlapping")
-    for (part,) in involved.fetchall():
-        connection.execute(f"""
-            insert into edges from {parts[part]}
-            where moment in (select unnest([starts, ends]) from overlapping)
-        """)
+    pairs = connection.execute("select distinct unnest([earlier, later]) from overlapping")
+    involved = {part for (part,) in pairs.fetchall()}
+    for parts, rows in scans.items():
+        if involved.intersection(parts):
+            connection.execute(f"""
+                insert into edges from {rows}
+                where moment in (select unnest([starts, ends]) from overlapping)
+            """)
     return connection.execute("""
         select earlier, later, starts
         from overlapping

@@ -10,7 +10,7 @@ from pyarrow import parquet
 
 from duckgrove.errors import GroveError
 from duckgrove.udf.options import parse_options
-from duckgrove.udf.reader.files import File, data_files
+from duckgrove.udf.reader.files import data_files
 from duckgrove.udf.reader.load import save_as_parquet
 from duckgrove.udf.reader.options import ReadOptions
 from duckgrove.udf.reader.parts import parquet_scan
@@ -53,7 +53,7 @@ def snapshot(path: object, options: object) -> Snapshot:
             except BaseException:
                 folder.cleanup()
                 raise
-            queries = (f"from {parquet_scan([File(own, path)])}" for own in (rows, rejected))
+            queries = (f"from {parquet_scan([own])}" for own in (rows, rejected))
             _snapshots[key] = Snapshot(version, folder, *queries)
             if old is not None:
                 old.folder.cleanup()

@@ -52,6 +52,9 @@ class Trait(IntFlag):
 TEXT = Trait.NOT_NUMBER | Trait.NOT_DATE | Trait.NOT_TIME | Trait.NOT_BOOLEAN
 CURRENCIES = Trait.DOLLAR | Trait.EURO | Trait.POUND | Trait.YUAN | Trait.OTHER
 _WHOLE = r"-?(?:0|[1-9]\d{0,13})"
+# Eight digits could be a date.
+_SHORT_NUMBER = r"-?(?:0|[1-9]\d{0,6})(?:\.\d+)?"
+_LETTERED_ID = r"[A-Za-z]{1,2}[-_]?\d+"
 _ISO_DATE = r"\d{4}-\d\d-\d\d"
 _REAL_DATE = (
     rf"(?:{spellings.YEAR}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)"
@@ -61,6 +64,17 @@ _ISO_TIME = r"(?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,6})?)?"
 _PLAIN = (
     rf"-?\d+(?:\.\d+)?(?:[eE][-+]\d+)?|{_ISO_DATE}(?:[ T]{_ISO_TIME})?|{_ISO_TIME}|(?i:true|false)"
 )
+# Cells of one shape have the same traits, so the full parsers need to see only one of them.
+# A number's shape tells its sign and size, and whether it starts as 0.5 or as Excel's 45352 does.
+_SHAPE = f"""case
+    when {matches("cell", _SHORT_NUMBER)} then 1000 * length(cell) + 100 * strpos(cell, '.')
+        + if(suffix(cell, '0'), 10, 0)
+        + case when prefix(cell, '-0') then 1 when cell < '0' then 2 when cell < '1' then 3
+            when cell >= '3' and cell < '6' then 4 else 5 end
+    when {matches("cell", f"{_REAL_DATE}(?:[ T]{_ISO_TIME})?")}
+        then if(regexp_matches(cell, '[ T].*[1-9]'), 1, 2)
+    when {matches("cell", _LETTERED_ID)} then 3
+end"""
 
 
 @dataclass
@@ -92,17 +106,32 @@ def profile(
     connection: duckdb.DuckDBPyConnection, relation: str, columns: Mapping[str, str]
 ) -> dict[str, Profile]:
     """Profile text expressions over a relation in one pass. Keys are plain SQL names."""
-    profiles = {name: Profile() for name in columns}
+    return profile_files(connection, relation, columns, files=1)[0]
+
+
+def profile_files(
+    connection: duckdb.DuckDBPyConnection, scan: str, columns: Mapping[str, str], files: int
+) -> list[dict[str, Profile]]:
+    """As `profile`, for each of the files that one scan reads."""
+    profiles = [{name: Profile() for name in columns} for _ in range(files)]
     if columns:
         selected = ", ".join(f"{expression} as {name}" for name, expression in columns.items())
-        cells = (
-            f"select distinct name, cell from (select {selected} from {relation} "
-            f"where coalesce({', '.join(columns.values())}) is not null) "
-            "unpivot (cell for name in (columns(*)))"
-        )
-        for name, traits, example in connection.execute(_classify(cells)).fetchall():
-            profiles[name].examples[Trait(traits)] = example
+        cells = f"""
+            select file, name, min(cell) as cell from (
+                select *, {_SHAPE} as shape from (
+                    select {file_position(files)} as file, {selected} from {scan}
+                    where coalesce({", ".join(columns.values())}) is not null
+                ) unpivot (cell for name in (columns(* exclude file)))
+            ) group by file, name, shape, case when shape is null then cell end
+        """
+        for file, name, traits, example in connection.execute(_classify(cells)).fetchall():
+            profiles[file][name].examples[Trait(traits)] = example
     return profiles
+
+
+def file_position(files: int) -> str:
+    """Return SQL for which of a scan's files a row is from, counted from 0."""
+    return "file_index" if files > 1 else "0"
 
 
 def familiar(seen: Trait) -> str | None:
@@ -135,7 +164,7 @@ def _any(tests: Mapping[Trait, str]) -> str:
 
 
 def _classify(cells: str) -> str:
-    """Return SQL for the sets of traits in each column."""
+    """Return SQL for the sets of traits in each column of each file."""
     either = "as_point and as_comma"
     number = {
         Trait.NUMBER: "true",
@@ -179,7 +208,7 @@ def _classify(cells: str) -> str:
     may_be_date = r"length(text) between 6 and 60 and regexp_matches(text, '\d\D+\d|\d{8}')"
     return f"""
         with texts as (
-            select name, cell, {spellings.narrowed("cell")} as text from ({cells})
+            select file, name, cell, {spellings.narrowed("cell")} as text from ({cells})
         ), cut as (
             select *, {spellings.signed("text")} as amount,
                 case when {may_be_date} then {spellings.date_parts("text")} end as parts
@@ -193,7 +222,7 @@ def _classify(cells: str) -> str:
                 {spellings.digits("amount", ".")} as digits
             from clocked
         )
-        select name, case
+        select file, name, case
             when {matches("amount", spellings.MISSING)} then {int(Trait.MISSING)}
             else {_any(general)}
                 | if(digits is null, {int(Trait.NOT_NUMBER)}, {_any(number)})
