@@ -4,15 +4,12 @@
 5,000 children, as CSV files. `scaling` builds a tenth of that first.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import duckdb
-from measure import seconds
+from measure import GENERATING_MACROS, run_python, seconds
 
 from duckgrove.pipelines.sample import meals
 
@@ -55,25 +52,24 @@ def sample(folder: Path) -> None:
         f"The sample: {warm[0]:.0f} s and {warm[1]:.1f} GB; compiling adds {cold[0] - warm[0]:.0f} s"
     )
     idle = seconds(lambda: run(["build", "--project", folder / "warm"]))
-    imports = seconds(
-        lambda: subprocess.run([sys.executable, "-c", "import duckdb, jinja2"], check=True)
-    )
+    imports = seconds(lambda: run_python(["-c", "import duckdb, jinja2"]))
     print(f"An idle build: {idle:.2f} s, against a budget of {3 * imports + 1:.2f} s")
     print(f"--help: {seconds(lambda: run(['--help'])):.2f} s")
 
 
-def large(folder: Path, scale: float = 1) -> float:
-    project = folder / str(scale)
+def generate(project: Path, scale: float) -> None:
     (project / "raw").mkdir(parents=True)
     with duckdb.connect() as db:
-        db.execute("""
-            create macro numbers(count) as table from range(count::bigint) as listed(n);
-            create macro draw(n, salt, count) as (hash(hash(n) // 64 + salt) % count::bigint)::int
-        """)
+        db.execute(GENERATING_MACROS)
         for source, sql in SOURCES.items():
             db.sql(sql.replace("$scale", str(scale))).to_csv(str(project / f"raw/{source}.csv"))
         for source, rows in meals.generate(1, children=round(5000 * scale)).items():
             db.from_arrow(rows).to_csv(str(project / f"raw/{source}.csv"))
+
+
+def large(folder: Path, scale: float = 1) -> float:
+    project = folder / str(scale)
+    generate(project, scale)
     took, peak = run(["build", "--project", project])
     print(f"Scale {scale}: {took:.0f} s and {peak:.1f} GB. The slowest steps:")
     with duckdb.connect(project / "warehouse.duckdb", read_only=True) as db:
@@ -87,15 +83,7 @@ def scaling(folder: Path) -> None:
 
 
 def run(arguments: list, **environment: str) -> tuple[float, float]:
-    """Return a command's seconds and peak gigabytes. Linux only."""
-    start, command = time.perf_counter(), [sys.executable, "-m", "duckgrove", *arguments]
-    with tempfile.TemporaryFile("w+") as log:
-        child = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | environment)
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            log.seek(0)
-            sys.exit(log.read()[-3000:])
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
+    return run_python(["-m", "duckgrove", *arguments], **environment)
 
 
 if __name__ == "__main__":

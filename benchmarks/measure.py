@@ -1,11 +1,19 @@
-"""What the benchmarks share: the public data, a warm timer and a memory gauge."""
+"""What the benchmarks share: their data, a warm timer and memory gauges."""
 
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+
+# Draws depend on the row's number alone, so generated data is the same on any number of threads.
+GENERATING_MACROS = """
+    create temp macro numbers(count) as table from range(count::bigint) as listed(n);
+    create temp macro draw(n, salt, count) as (hash(hash(n) // 64 + salt) % count::bigint)::int;
+    create temp macro unit(n, salt) as draw(n, salt, 100000) / 1e5;
+"""
 
 
 def public_data() -> Path:
@@ -22,6 +30,21 @@ def seconds(work: Callable[[], object], runs: int = 3) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def run_python(arguments: list, **environment: str) -> tuple[float, float]:
+    """Return a process's seconds and peak gigabytes. Linux only.
+
+    The system starts a child's peak at its parent's, so call this from a small process.
+    """
+    start, command = time.perf_counter(), [sys.executable, *arguments]
+    with tempfile.TemporaryFile("w+") as log:
+        child = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | environment)
+        _, status, usage = os.wait4(child.pid, 0)
+        if status:
+            log.seek(0)
+            sys.exit(log.read()[-3000:])
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
 
 
 def peak_gigabytes(sql: str) -> float:
