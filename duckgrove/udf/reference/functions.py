@@ -1,23 +1,25 @@
 """The SQL function `grove_functions`."""
 
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from duckgrove.udf.family import Family, Udf, records
-from duckgrove.udf.quoting import literal
 
 _OPTIONS = records(dict.fromkeys(("name", "algorithms", "default", "description"), "varchar"))
+_TEXTS = dict.fromkeys(("name", "arguments", "description", "example"), "varchar")
 
 
-def plan_functions() -> str:
+# As a planner, it would run when its macro is made, and every connection would import numba.
+def list_functions(_one_row: Any) -> Any:
+    import pyarrow as pa
+
     from duckgrove.udf.reference.listing import describe_functions
 
-    rows = ", ".join(
-        f"({', '.join(map(literal, (each.name, each.arguments, each.description, each.example)))}, "
-        f"{literal(each.options)}::{_OPTIONS})"
-        for each in describe_functions()
-    )
-    columns = "name, arguments, description, example, options"
-    return f"from (values {rows}) as _grove_functions({columns})"
+    return pa.array([list(map(asdict, describe_functions()))])
 
 
-FAMILY = Family([Udf(plan_functions, planner=True)], Path(__file__).with_name("macros.sql"))
+FAMILY = Family(
+    [Udf(list_functions, records(_TEXTS | {"options": _OPTIONS}))],
+    Path(__file__).with_name("macros.sql"),
+)

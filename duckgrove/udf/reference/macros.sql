@@ -1,2 +1,2 @@
 create or replace temp macro grove_functions() as table
-from query(_grove_plan_functions());
+select unnest(_grove_list_functions(1), recursive := true);
