@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from duckgrove.errors import GroveError
+from duckgrove.udf.models.model import damaged
 
 _BUDGET_BYTES = 256 << 20
 # A query may still be running on whatever was used this recently, so it stays, budget or not.
@@ -35,7 +36,10 @@ def remember(contents: Iterable[bytes], load: Callable[[], Any]) -> str:
     with _lock:
         now = time.monotonic()
         if key not in _entries:
-            _entries[key] = _Entry(load(), size, now)
+            try:
+                _entries[key] = _Entry(load(), size, now)
+            except (AttributeError, LookupError, TypeError, ValueError) as error:
+                raise damaged() from error
         _entries[key].used_at = now
         held = sum(entry.size for entry in _entries.values())
         for old_key, entry in sorted(_entries.items(), key=lambda item: item[1].used_at):

@@ -95,6 +95,6 @@ def process_limited(limit: int) -> Iterator[None]:
 @functools.cache
 def _machine_bytes() -> float:
     """Return the memory of the machine, container or Slurm job, which DuckDB can tell anywhere."""
-    with duckdb.connect() as blank:
+    with duckdb.connect(config={"threads": 1}) as blank:
         [(default,)] = blank.sql(f"select {DUCKDB_LIMIT}").fetchall()
     return default / _DUCKDB_DEFAULT_SHARE

@@ -75,10 +75,13 @@ def whole_table(source: str, columns: str = "*") -> str:
         select _grove_ticket(_grove_connection(), current_query_id(), {DUCKDB_LIMIT})
         from (select {next(_subqueries)})
     )"""
-    return (
-        f"(select max(_grove_gather({ticket}, _grove_row)) from ({chosen}) as _grove_row), "
-        f"(select list([column_name, column_type]) from (describe from {source}))"
-    )
+    rows = f"(select max(_grove_gather({ticket}, _grove_row)) from ({chosen}) as _grove_row)"
+    return f"{rows}, {schema(source)}"
+
+
+def schema(source: str) -> str:
+    """Return SQL for a list of each column's name and type."""
+    return f"(select list([column_name, column_type]) from (describe from {source}))"
 
 
 def typed_nulls(source: str, columns: Sequence[str], fallback: str | None = None) -> str:
@@ -96,10 +99,15 @@ def typed_nulls(source: str, columns: Sequence[str], fallback: str | None = None
     )"""
 
 
+def typed(text: str, like: str) -> str:
+    """Return SQL that casts text to another expression's type, even that of an untyped NULL."""
+    return f"cast_to_type({{'it': {text}}}, {{'it': {like}}}).it"
+
+
 def typed_keys(keys: Sequence[str], texts: str, types: str) -> str:
     """Return a struct of group keys, from a list of their texts and a `typed_nulls` relation."""
     fields = {
-        key: f"cast_to_type({texts}[{place}], {types}.{identifier(key)})"
+        key: typed(f"{texts}[{place}]", f"{types}.{identifier(key)}")
         for place, key in enumerate(keys, 1)
     }
     return struct({**fields, NO_KEY: "null::boolean"})

@@ -67,3 +67,11 @@ def test_a_wrong_argument_is_named(db, extra, message):
 def test_a_column_of_the_wrong_type_is_named(db, values, extra):
     with pytest.raises(duckdb.Error, match="must hold numbers"):
         bins(db, values, extra)
+
+
+@pytest.mark.parametrize("rows", [0, 3])
+@pytest.mark.parametrize("arguments", ["'spent'", "'shop', group_by := 'spent'"])
+def test_a_misspelt_column_is_answered_with_the_nearest(db, rows, arguments):
+    db.execute(f"create table t as select range as spend, 1 as shop from range({rows})")
+    with pytest.raises(duckdb.Error, match="Unknown column 'spent'. Did you mean 'spend'"):
+        db.sql(f"from discretize('t', {arguments})").fetchall()

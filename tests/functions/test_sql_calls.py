@@ -10,7 +10,7 @@ import pytest
 from sklearn import metrics
 
 import duckgrove
-from duckgrove.udf.models.model import Model
+from duckgrove.udf.models.model import Model, pack, unpack
 
 TRAIN = "train_classifier('weather', 'play', algorithm := 'id3')"
 
@@ -218,3 +218,54 @@ def test_an_updated_model_has_the_columns_of_a_trained_one(weather):
     """)
     updated = weather.sql("from update_model('m', 'weather')").columns
     assert "model_status" in updated and updated == weather.table("m").columns
+
+
+@pytest.mark.parametrize("call", ["train_classifier", "cross_validate"])
+def test_a_key_that_is_an_untyped_null_is_one_group(weather, call):
+    data = "'(select *, null as shop from weather)'"
+    found = weather.sql(f"select distinct shop from {call}({data}, 'play', group_by := 'shop')")
+    assert found.fetchall() == [(None,)]
+
+
+def test_a_reports_column_gives_way_to_a_key_of_its_name(weather):
+    weather.execute("""
+        create table models as from train_classifier(
+            '(select *, 7 as prediction, 8 as lift_1 from weather)', 'play',
+            group_by := ['prediction', 'lift_1']
+        )
+    """)
+    found = weather.sql("select distinct prediction, lift_1, model_prediction from rules('models')")
+    assert sorted(found.fetchall()) == [(7, 8, "N"), (7, 8, "P")]
+
+
+@pytest.mark.parametrize("missing", ["task", "classes", "features", "arrays"])
+def test_a_model_with_a_right_checksum_and_a_missing_field_is_damaged(trained, missing):
+    fields = unpack(trained.sql("select grove_model.data from model").fetchall()[0][0], 1)
+    del fields[missing]
+    forged = [pack(fields)]
+    trained.execute("update model set grove_model = struct_update(grove_model, data := ?)", forged)
+    with pytest.raises(duckdb.Error, match="damaged"):
+        trained.sql("from predict('model', 'weather')").fetchall()
+
+
+@pytest.mark.parametrize(
+    ("training", "use"),
+    [
+        ("train_classifier('t', 'y', group_by := 'shop')", "predict('{}', 't')"),
+        ("train_classifier('t', 'price')", "rules('{}')"),
+        ("train_classifier('t', 'day', algorithm := 'ftrl')", "class_probabilities('{}', 't')"),
+        ("train_regressor('t', 'price', algorithm := 'ridge')", "predict('{}', 't')"),
+        ("train_recommender('t', 'y', 'day', algorithm := 'popular')", "recommend('{}')"),
+    ],
+)
+def test_a_model_answers_the_same_after_a_data_frame(db, training, use):
+    db.execute(f"""
+        create table t as
+        select range % 2 as shop, range % 3 * 4000000000 as y,
+            (range % 3 * 9.25)::decimal(9, 2) as price, date '2026-01-01' + (range % 3)::int as day
+        from range(30);
+        create table model as from {training}
+    """)
+    db.register("frame", db.table("model").df())
+    answers = [db.sql(f"from {use.format(m)} order by all").fetchall() for m in ("model", "frame")]
+    assert answers[0] and answers[0] == answers[1]

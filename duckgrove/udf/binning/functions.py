@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import pyarrow as pa
+
 from duckgrove.errors import unknown
 from duckgrove.udf import planning
 from duckgrove.udf.family import Family, Udf
 from duckgrove.udf.quoting import identifier, literal
+from duckgrove.udf.rows import Rows
 
 MAX_BINS = 10_000
 _ADDED = ["bin", "bin_low", "bin_high"]
@@ -18,15 +21,24 @@ def plan_discretize(
     chosen = planning.name("method", method, "a method").lower()
     if chosen not in _METHODS:
         raise unknown("method", chosen, _METHODS)
-    column = _finite(planning.name("value", value), takes_dates=chosen == "quantile")
-    keys = ", ".join(map(identifier, planning.names("group_by", group_by))) or "null"
+    binned, groups = planning.name("value", value), planning.names("group_by", group_by)
+    column = _finite(binned, takes_dates=chosen == "quantile")
+    keys = ", ".join(map(identifier, groups)) or "null"
+    source, named = planning.relation("data", data), planning.names("value", [binned, *groups])
+    # A misspelt name binds to a blank, so that the UDF can offer the nearest.
+    blanks = ", ".join(f"0 as {identifier(name)}" for name in named)
     inner = [*_ADDED, "_grove_value", "_grove_group", "_grove_place", "_grove_bin"]
     # Binning distinct values, and joining them back, keeps wide rows out of the sorts.
     return f"""
         with _grove_rows as (
-            select *, {column} as _grove_value,
-                row({keys}) as _grove_group, row_number() over () as _grove_place
-            from {planning.relation("data", data)}
+            select _grove_read.* from (select {blanks}), lateral (
+                select *, {column} as _grove_value,
+                    row({keys}) as _grove_group, row_number() over () as _grove_place
+                from {source}
+            ) as _grove_read
+            union all by name
+            select null as _grove_place
+            where not _grove_has_columns({literal(named)}, {planning.schema(source)})
         ),
         _grove_values as (
             select _grove_group, _grove_value, count(*) as _grove_count
@@ -41,6 +53,11 @@ def plan_discretize(
         from _grove_rows left join _grove_bins using (_grove_group, _grove_value)
         order by _grove_place
     """
+
+
+def has_columns(names: pa.Array, schema: pa.Array) -> pa.Array:
+    table = Rows.gathered(pa.nulls(1), schema)
+    return pa.array([all(map(table.resolve, names[0].as_py()))])
 
 
 def _finite(name: str, takes_dates: bool) -> str:
@@ -95,4 +112,7 @@ _WIDTH = """
 """
 _METHODS = {"quantile": _QUANTILE, "width": _WIDTH}
 
-FAMILY = Family([Udf(plan_discretize, planner=True)], Path(__file__).with_name("macros.sql"))
+FAMILY = Family(
+    [Udf(plan_discretize, planner=True), Udf(has_columns, "boolean")],
+    Path(__file__).with_name("macros.sql"),
+)

@@ -115,7 +115,7 @@ def _models(key: pa.Array) -> Any:
     return cache.recall(key[0].as_py())
 
 
-_MODEL_ROW = {"key": "varchar[]", **plans.SHOWN, "data": "blob"}
+_MODEL_ROW = {"key": "varchar[]", **plans.SHOWN, "label": "varchar", "data": "blob"}
 
 FAMILY = Family(
     udfs=[

@@ -61,6 +61,8 @@ class Model:
                 "This model is a recommender. Use `recommend`, `similar_items` or "
                 "`evaluate_recommender`."
             )
+        if fields.keys() != cls.__annotations__.keys():
+            raise damaged()
         fields["features"] = tuple(Feature(*feature) for feature in fields["features"])
         return cls(**fields)
 

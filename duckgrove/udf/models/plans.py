@@ -4,7 +4,7 @@ from typing import Any
 
 from duckgrove.errors import GroveError
 from duckgrove.udf import planning
-from duckgrove.udf.planning import NO_KEY, relation, struct
+from duckgrove.udf.planning import NO_KEY, relation, struct, typed
 from duckgrove.udf.quoting import identifier, literal
 
 # What a model row shows. Only `format_version` and `grove_model` are read back.
@@ -82,8 +82,9 @@ def plan_training(arguments: dict[str, Any]) -> str:
     for reserved in keys & {"format_version", "grove_model"}:
         raise GroveError(f"A group key cannot be called '{reserved}'. Rename the column.")
     source = relation("data", arguments["data"])
-    output = {name: f"null::{kind}" for name, kind in PREDICTED.items()}
-    output["prediction"] = f"_grove_types.{identifier(request.target)}"
+    # Only the types are read back, but a data frame would lose those of NULLs.
+    output = {name: f"0::{kind}" for name, kind in PREDICTED.items()}
+    output["prediction"] = typed("_grove_fit.label", f"_grove_types.{identifier(request.target)}")
     if request.task == "regressor":
         output["prediction"] = output.pop("probability")
     if not request.learner()[0].has_rules:
@@ -112,25 +113,20 @@ def plan_update(model: object, data: object) -> str:
 
     # Only the model's type knows the keys' names here, and JSON casts to a struct by name.
     texts = f"to_json(map(_grove_fit.key_names || ['{NO_KEY}'], _grove_fit.key || [null]))"
-    stored = struct({"keys": "_grove_keys", "output": "output", "data": "_grove_fit.data"})
+    label = typed("_grove_fit.label", "output.prediction")
+    output = f"struct_update(output, prediction := {label})"
+    columns = {name: f"_grove_fit.{name}" for name in SHOWN} | {
+        "format_version": str(FORMAT_VERSION),
+        "grove_model": struct({"keys": "_grove_keys", "output": output, "data": "_grove_fit.data"}),
+    }
     rows = planning.whole_table(relation("data", data))
-    # DuckDB numbers a column of ours that a group key is named like.
-    renamed = ", ".join(f"{name}_1 as model_{name}" for name in SHOWN)
-    return f"""
-        {_load(model)}
-        select * exclude ({NO_KEY}) rename ({renamed}) from (
-            select unnest(_grove_keys), {", ".join(f"_grove_fit.{name}" for name in SHOWN)},
-                {FORMAT_VERSION} as format_version, {stored} as grove_model
-            from (
-                select _grove_fit, output, cast_to_type({texts}, keys[1]) as _grove_keys
-                from (
-                    select unnest(_grove_update_model({_KEY}, {rows}, {planning.THREADS}))
-                        as _grove_fit
-                ), _grove_loaded
-            )
-            order by _grove_keys
-        )
-    """
+    updated = f"""(
+        select _grove_fit, output, cast_to_type({texts}, keys[1]) as _grove_keys
+        from (
+            select unnest(_grove_update_model({_KEY}, {rows}, {planning.THREADS})) as _grove_fit
+        ), _grove_loaded
+    ) order by _grove_keys"""
+    return _load(model) + _behind_model_keys("_grove_keys", columns, updated)
 
 
 def plan_cross_validation(arguments: dict[str, Any]) -> str:
@@ -139,14 +135,13 @@ def plan_cross_validation(arguments: dict[str, Any]) -> str:
     plan = Validation.from_arguments(arguments)
     request, source = plan.requests[0], relation("data", arguments["data"])
     fold_type = f"_grove_types.{identifier(plan.fold_by)}" if plan.fold_by else "null::integer"
-    columns = {"fold": f"cast_to_type(_grove_result.fold, {fold_type})"}
+    columns = {"fold": typed("_grove_result.fold", fold_type)}
     columns |= {name: f"_grove_result.{identifier(name)}" for name in REPORTS["evaluate"]}
     rows = planning.whole_table(source, request.needed_columns(plan.order_by, plan.fold_by))
     call = f"_grove_cross_validate({rows}, {literal(plan.model_dump_json())}, {planning.THREADS})"
-    typed = planning.names("group_by", [*request.group_by, plan.fold_by or request.target])
-    return planning.behind_keys(
-        call, columns, request.group_by, planning.typed_nulls(source, typed)
-    )
+    named = planning.names("group_by", [*request.group_by, plan.fold_by or request.target])
+    types = planning.typed_nulls(source, named)
+    return planning.behind_keys(call, columns, request.group_by, types)
 
 
 def plan_tuning(arguments: dict[str, Any]) -> str:
@@ -187,11 +182,25 @@ def plan_report(view: str, model: object, data: object) -> str:
     columns = {name: f"_grove_result.{identifier(name)}" for name in REPORTS[view]}
     for name in columns.keys() & _CLASS_COLUMNS:
         columns[name] = f"cast_to_type({columns[name]}, _grove_loaded.output.prediction)"
-    return f"""
-        {_load(model)}
-        select * exclude ({NO_KEY}) from (
-            select unnest(_grove_loaded.keys[_grove_result.model + 1]), unnest({struct(columns)})
-            from (select unnest(_grove_{view}({_KEY}{rows})) as _grove_result), _grove_loaded
+    records = f"(select unnest(_grove_{view}({_KEY}{rows})) as _grove_result), _grove_loaded"
+    keys = "_grove_loaded.keys[_grove_result.model + 1]"
+    return _load(model) + _behind_model_keys(keys, columns, records)
+
+
+def _behind_model_keys(keys: str, columns: dict[str, str], source: str) -> str:
+    """Return a query for a struct of keys, then columns. One named like a key gains `model_`.
+
+    Only the struct's type knows the keys' names, so a clash is told by DuckDB's suffix `_1`. Every
+    name is marked meanwhile, so that a key's own `_1` is not taken for one.
+    """
+    marked = struct({f"{name}#": sql for name, sql in columns.items()})
+    renamed = ", ".join(f'"{name}#_1" as "model_{name}#"' for name in columns)
+    return rf"""
+        select columns('(?s)(.*)#') as '\1' from (
+            select * exclude ("{NO_KEY}#", "_grove_own#") rename ({renamed}) from (
+                select columns('(?s)(.*)') as '\1#', unnest(_grove_own)
+                from (select unnest({keys}), {marked} as _grove_own from {source})
+            )
         )
     """
 

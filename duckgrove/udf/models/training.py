@@ -69,6 +69,8 @@ def model_rows(
             "rows_skipped": model.rows - used,
             "status": model.status,
             "note": "; ".join(notes) or None,
+            # The last class is the widest number, for a data frame to take the type from.
+            "label": model.classes[-1] if model.classes else None,
             "data": data,
         }
 

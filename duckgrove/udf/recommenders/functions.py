@@ -111,7 +111,7 @@ FAMILY = Family(
         Udf(plans.plan_recommend, planner=True),
         Udf(plans.plan_similar_items, planner=True),
         Udf(plans.plan_recommender_evaluation, planner=True),
-        Udf(train_recommender, records({**plans.SHOWN, "data": "blob"})),
+        Udf(train_recommender, records({**plans.SHOWN, "last_ids": "varchar[]", "data": "blob"})),
         Udf(held_recommender),
         Udf(load_recommender),
         Udf(recommend, records(plans.RECOMMENDATION)),

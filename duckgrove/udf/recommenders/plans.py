@@ -36,15 +36,19 @@ def plan_recommender(arguments: dict[str, Any]) -> str:
     from duckgrove.udf.recommenders.options import Request
 
     request, source = Request.from_arguments(arguments), relation("data", arguments["data"])
-    person, item = (f"_grove_types.{identifier(name)}" for name in (request.person, request.item))
-    ranked = {"rank": "null::integer", "score": "null::double"}
+    # Only the types are read back, but a data frame would lose those of NULLs.
+    person, item = (
+        planning.typed(f"_grove_fit.last_ids[{place}]", f"_grove_types.{identifier(name)}")
+        for place, name in enumerate((request.person, request.item), 1)
+    )
+    ranked = {"rank": "0", "score": "0::double"}
     stored = {
         # With these two, `predict` and its kin bind, and can then say what is wrong.
         "keys": struct({NO_KEY: "null::boolean"}),
-        "output": struct({"prediction": "null::varchar"}),
+        "output": struct({"prediction": "''"}),
         "data": "_grove_fit.data",
         "recommendation": struct(
-            {request.person: person, request.item: item, **ranked, "reason": "null::varchar"}
+            {request.person: person, request.item: item, **ranked, "reason": "''"}
         ),
         "neighbour": struct({request.item: item, "similar_item": item, **ranked}),
     }

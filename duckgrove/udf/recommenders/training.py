@@ -31,6 +31,7 @@ def train(rows: Rows, request: Request, threads: int, stop: Flags) -> dict[str, 
     notes = _rating_notes(found)
     items, history = _most_liked_first(found)
     people, scale, rows_used = found.people, found.scale, found.rows_used
+    last_ids = [found.people[-1], found.items[-1]]
     del found
     is_paper = options.method == "paper"
     with quiet_libraries():
@@ -68,6 +69,7 @@ def train(rows: Rows, request: Request, threads: int, stop: Flags) -> dict[str, 
         "rows_skipped": rows.count - rows_used,
         "status": "ok",
         "note": "; ".join(notes + ["too few likes to tune on"] * is_too_small) or None,
+        "last_ids": last_ids,
         "data": data,
     }
 
