@@ -10,7 +10,7 @@ import pytest
 from scipy import sparse
 from sklearn.metrics.pairwise import cosine_similarity
 
-from duckgrove.udf.recommenders import factors, selection
+from duckgrove.udf.recommenders import factors, ranking, selection
 from duckgrove.udf.recommenders.ease import ease_links
 from duckgrove.udf.recommenders.options import ALGORITHMS
 from duckgrove.udf.stopping import stop_flag
@@ -150,12 +150,29 @@ def test_the_blend_records_what_it_chose(clubs, train, ask):
     assert chosen["popular"]["held_out_ndcg"] < chosen["ease"]["held_out_ndcg"]
 
 
-@pytest.mark.parametrize("k", [1, 7, 40, 99])
-def test_the_best_columns_are_those_of_a_stable_sort(k):
-    block = np.random.default_rng(k).integers(6, size=(50, 40)).astype(np.float32)
+@pytest.mark.parametrize("floor", [-np.inf, 0, 28])
+@pytest.mark.parametrize("k", [1, 7, 40, 999])
+def test_the_best_columns_are_those_of_a_stable_sort(k, floor):
+    random = np.random.default_rng(k)
+    block = random.integers(30, size=(50, 200)).astype(np.float32)
+    block[::2] *= random.choice([-1, 0], (25, 200))
     order = np.argsort(-block, kind="stable")[:, :k]
-    expected = np.where(np.take_along_axis(block, order, 1) > 0, order, -1)
-    assert (selection.best(block, k, floor=0)[0] == expected).all()
+    ordered = np.take_along_axis(block, order, 1)
+    columns, found = selection.best(block, k, floor)
+    assert (columns == np.where(ordered > floor, order, -1)).all()
+    assert (found == np.maximum(ordered, floor)).all()
+
+
+@pytest.mark.parametrize("people", ["[0, 1, 500, 999]", "null"])
+@pytest.mark.parametrize("extra", ["3", "30", "3, items := '(from range(10, 62))'", "100"])
+def test_ruling_items_out_unscored_changes_no_list(clubs, train, ask, monkeypatch, extra, people):
+    rated = "(select *, 5 as stars from seen union all values (1, 60, 1), (500, 61, 1))"
+    train(rated, "'stars', options := {factors: 8, members: ['lfm', 'ease', 'popular']}")
+    assert json.loads(ask("select chosen from model")[0][0])["lfm"]["weight"] > 0
+    call = f"from recommend('model', {extra}, people := {people})"
+    expected = [(*row[:3], pytest.approx(row[3], abs=1e-5), row[4]) for row in ask(call)]
+    monkeypatch.setattr(ranking, "_PRUNED_FROM", 0)
+    assert ask(call) == expected
 
 
 def test_the_default_is_level_with_ease_tuned_on_the_test_rows(public_data, train, ask):

@@ -47,13 +47,20 @@ class Recommender:
         return popularity(self.history.likes)
 
     @cached_property
+    def item_factors(self) -> Array:
+        factors = self.scorer.factors
+        return np.zeros((len(self.items), 0), np.float32) if factors is None else factors[1]
+
+    @cached_property
+    def lengths(self) -> Array:
+        """The length of each item's factors."""
+        return np.linalg.norm(self.item_factors, axis=1)
+
+    @cached_property
     def directions(self) -> Array:
         """The items' factors at length 1. An item that nobody likes resembles nothing."""
-        if self.scorer.factors is None:
-            return np.zeros((len(self.items), 0), np.float32)
-        table = self.scorer.factors[1] * (self.popularity > 0)[:, None]
-        lengths = np.linalg.norm(table, axis=1, keepdims=True)
-        return table / np.where(lengths > 0, lengths, 1)
+        has_one = (self.popularity > 0) & (self.lengths > 0)
+        return self.item_factors / np.where(has_one, self.lengths, np.inf)[:, None]
 
     def to_bytes(self) -> bytes:
         links = self.scorer.links

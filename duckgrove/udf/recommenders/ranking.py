@@ -1,5 +1,6 @@
 """Each person's best items, and the reason for each."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,13 @@ from duckgrove.udf.learners.libraries import quiet_libraries
 from duckgrove.udf.recommenders import matrices
 from duckgrove.udf.recommenders.matrices import Sparse
 from duckgrove.udf.recommenders.model import Recommender
-from duckgrove.udf.recommenders.selection import best, nearest_items
+from duckgrove.udf.recommenders.scores import Scorer
+from duckgrove.udf.recommenders.selection import best, best_with_factors, nearest_items
 
 MOST_RESULTS = 20_000_000
 _TIE_BREAK = 0.01
+# With fewer items than this, too few can be ruled out unscored to gain by it.
+_PRUNED_FROM = 5_000
 # A reason is the liked item behind a recommendation, or one of these counted back from the end.
 REASONS = (
     "nobody has liked it yet",
@@ -32,6 +36,14 @@ class Allowed(NamedTuple):
     lists: Sparse
     list_of: Ints
 
+    def mask(self, scores: Array, places: Ints) -> Array:
+        """Return the scores of the people at these places, with -inf for what is not allowed."""
+        masked, bounds = np.full_like(scores, -np.inf), self.lists.indptr
+        for row, own in enumerate(self.list_of[places].tolist()):
+            items = self.lists.indices[bounds[own] : bounds[own + 1]]
+            masked[row][items] = scores[row][items]
+        return masked
+
 
 def top_items(
     model: Recommender, people: Ints, k: int, repeat: bool, allowed: Allowed | None, threads: int
@@ -42,20 +54,32 @@ def top_items(
     k = min(k, size if allowed is None else max(1, int(np.diff(allowed.lists.indptr).max())))
     _refuse_too_many(len(people), k)
     is_cold = (people < 0) | (np.diff(likes.indptr)[people] == 0)
+    scorer = model.scorer
+    # The paper's blend and `repeat` need each person's lowest score, and so all of them.
+    can_prune = size > _PRUNED_FROM and scorer.paper_weight is None and not repeat
 
     def top(places: Ints) -> tuple[Array, Array]:
         rows = np.maximum(people[places], 0)
-        scores = model.scorer.block(likes, rows)
-        scores[is_cold[places]] = model.popularity
-        if liked_items < size:
-            scores[:, liked_items:] = scores.min(axis=1, keepdims=True)
         seen = opinions[rows]
         seen = matrices.only(seen, people[places][matrices.row_of_each(seen)] >= 0)
         entries = (matrices.row_of_each(seen), seen.indices)
-        scores[entries] = _again(scores, entries, seen.data) if repeat else -np.inf
-        if allowed is not None:
-            scores[~allowed.lists[allowed.list_of[places]].astype(bool).toarray()] = -np.inf
-        return best(scores, k)
+
+        def scores_by(part: Scorer, is_whole: bool) -> Array:
+            scores = part.block(likes, rows)
+            scores[is_cold[places]] = model.popularity
+            if liked_items < size:
+                scores[:, liked_items:] = scores.min(axis=1, keepdims=True) if is_whole else -np.inf
+            scores[entries] = _again(scores, entries, seen.data) if repeat else -np.inf
+            return scores if allowed is None else allowed.mask(scores, places)
+
+        if can_prune and scorer.factors is not None:
+            own = scorer.factors[0][rows] * ~is_cold[places, None]
+            rest = scores_by(replace(scorer, factors=None), is_whole=False)
+            found = best_with_factors(rest, own, model.item_factors, model.lengths, k)
+            # A short list may have to be filled with items that nobody likes.
+            if found and (liked_items == size or (found[0] >= 0).all()):
+                return found
+        return best(scores_by(scorer, is_whole=True), k)
 
     with quiet_libraries():
         return matrices.stacked(matrices.in_blocks(top, np.arange(len(people)), size, threads))

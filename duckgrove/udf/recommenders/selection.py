@@ -14,6 +14,8 @@ from duckgrove.udf.recommenders.matrices import Sparse
 # Up to so many columns for each one kept, sorting them all is quicker than a heap.
 _SORTED_WHOLE = 16
 _RUN = 64
+# A product by itself costs about this many of those in a product of matrices.
+_LONE_PRODUCT_COST = 4
 _BELOW_SIGN = 2**31 - 1
 # Keys count columns down from here. Padding, as column -1, so wins a tie with the floor.
 _LAST_COLUMN = _BELOW_SIGN - 1
@@ -25,6 +27,21 @@ def best(block: Array, k: int, floor: float = -np.inf) -> tuple[Array, Array]:
     keys = np.empty((len(block), width if width <= _SORTED_WHOLE * k else k), np.int64)
     _keep_best(np.ascontiguousarray(block), np.float32(floor), keys)
     return _in_order(keys, k)
+
+
+def best_with_factors(
+    block: Array, people: Array, items: Array, lengths: Array, k: int
+) -> tuple[Array, Array] | None:
+    """Return the `best` of `block + people @ items.T`, or None if a whole product is quicker.
+
+    No product exceeds that of its factors' `lengths`, which rules out most of a large catalogue.
+    `block` is overwritten.
+    """
+    keys = np.empty((len(block), k), np.int64)
+    # The margin covers rounding.
+    reach = np.linalg.norm(people, axis=1) * np.float32(1.001)
+    is_done = _keep_best_sums(block, people, reach, items, lengths, keys)
+    return _in_order(keys, k) if is_done else None
 
 
 def nearest_items(likes: Sparse, k: int, threads: int) -> tuple[Array, Array]:
@@ -70,6 +87,12 @@ def _replace_worst(heap: Ints, key: int) -> None:
 
 
 @njit(cache=True, nogil=True)
+def _worst(heap: Ints, scores: Array, floor: np.float32) -> np.float32:
+    column = _LAST_COLUMN - (heap[0] & _BELOW_SIGN)
+    return scores[column] if column >= 0 else floor
+
+
+@njit(cache=True, nogil=True)
 def _keep_best(block: Array, floor: np.float32, keys: Ints) -> None:
     nothing = _key(floor, -1)
     for row in range(len(block)):
@@ -88,8 +111,36 @@ def _keep_best(block: Array, floor: np.float32, keys: Ints) -> None:
             for offset in range(len(run) if better else 0):
                 if run[offset] > worst:
                     _replace_worst(heap, _key(run[offset], start + offset))
-                    column = _LAST_COLUMN - (heap[0] & _BELOW_SIGN)
-                    worst = given[column] if column >= 0 else floor
+                    worst = _worst(heap, given, floor)
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _keep_best_sums(
+    block: Array, people: Array, reach: Array, items: Array, lengths: Array, keys: Ints
+) -> bool:
+    # Starting in credit, a few hard rows do not end the attempt.
+    credit = 8 * len(items)
+    for row in range(len(block)):
+        given, person, heap, worst = block[row], people[row], keys[row], np.float32(-np.inf)
+        heap.fill(_key(worst, -1))
+        for start in range(0, len(given), _RUN):
+            run, most, better = given[start : start + _RUN], lengths[start : start + _RUN], False
+            for offset in range(len(run)):
+                better |= run[offset] + reach[row] * most[offset] > worst
+            for offset in range(len(run) if better else 0):
+                if run[offset] + reach[row] * most[offset] > worst:
+                    credit -= _LONE_PRODUCT_COST
+                    item, product = items[start + offset], np.float32(0)
+                    for axis in range(len(person)):
+                        product += person[axis] * item[axis]
+                    run[offset] += product
+                    if run[offset] > worst:
+                        _replace_worst(heap, _key(run[offset], start + offset))
+                        worst = _worst(heap, given, worst)
+        credit += len(items)
+        if credit < 0:
+            return False
+    return True
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
