@@ -84,6 +84,26 @@ def test_no_plan_breaches_a_hard_rule(build_project):
     assert not status.detail.str.contains("has no vegetable").any()
 
 
+def test_a_meal_has_one_egg_dish_and_a_repeated_dish_is_named(build_project):
+    dishes = [
+        dish("d1", name="Pancake", course="staple", max_repeats=9),
+        dish("d2", name="Boiled egg", course="side", max_repeats=9),
+        dish("d3", name="Greens", course="side", max_repeats=9, energy=100, carbohydrate=11),
+        dish("d4", name="Pear", course="fruit", meals="snack", max_repeats=1),
+    ]
+    recipes = "dish_id,ingredient,grams\nd1,flour,30\nd1,egg,15\nd1,water,55\n"
+    ratings = "child_id,dish_id,rated_on,rating\n" + "".join(
+        f"a,{dish_id},2026-03-02,{rating}\n" for dish_id, rating in (("d2", 5), ("d3", 1))
+    )
+    project = files([child("a")], dishes, "days = 2\nmeals = ['breakfast', 'snack']")
+    project |= {"raw/recipes.csv": recipes, "raw/dish_ratings.csv": ratings}
+    db = build_project(project, "results.meal_plan_status")
+    served = db.sql("select distinct name from results.meal_plan order by name").fetchall()
+    assert served == [("Greens",), ("Pancake",), ("Pear",)]
+    [(detail,)] = db.sql("select detail from results.meal_plan_status").fetchall()
+    assert "Pear served 2 times, not 1" in detail
+
+
 def test_few_and_faulty_ratings_still_steer_the_plan(build_project):
     dishes = [dish(f"d{n}", max_repeats=15, sodium="" if n == 0 else 90) for n in range(6)]
     lines = [

@@ -30,6 +30,15 @@ def test_lunches_and_dinners_have_their_courses(sample):
     assert meals == [(["main", "staple", "vegetable"],)] * 1000
 
 
+def test_no_meal_has_two_egg_dishes_and_sodium_is_within_its_ceiling(sample):
+    eggs = sample.sql(
+        "select count(*) from results.meal_plan where contains(name, '蛋') group by child_id, day, meal"
+    )
+    assert set(eggs.fetchall()) == {(1,)}
+    sodium = sample.sql("select is_met from results.meal_nutrition where nutrient = 'sodium'")
+    assert sodium.fetchall() == [(True,)] * 100
+
+
 def test_orders_and_shopping_add_up_to_the_plan(sample):
     plan, orders, shopping = (
         sample.sql(f"select sum(grams) from results.{name}").fetchall()[0][0]

@@ -75,6 +75,42 @@ def test_of_equal_dishes_the_less_salty_is_served(lunches):
     assert servings(lunches, days=2) == {"bun": 2, "fish": 2}
 
 
+def test_liking_does_not_take_sodium_over_its_ceiling_but_a_floor_does(lunches):
+    lunches.execute("""
+        alter table foods add sodium int; alter table targets add keep_low int;
+        update foods set sodium = if(item in ('pork', 'tofu'), 100, 0);
+        update foods set liking = 0.2 where item = 'fish';
+        insert into targets (nutrient, keep_low) values ('sodium', 60)
+    """)
+    assert servings(lunches, days=2) == {"rice": 2, "pork": 1, "fish": 1}
+    lunches.execute("insert into targets (nutrient, at_least) values ('calcium', 400)")
+    assert servings(lunches, days=2)["tofu"] == 2
+    assert verdict(lunches) == "ok"
+
+
+def test_dishes_made_of_the_same_share_a_meal_only_to_meet_a_rule(lunches):
+    lunches.execute("""
+        alter table foods add made_of text;
+        update foods set made_of = map {'rice': 'rice; Egg', 'pork': 'egg;pork', 'tofu': 'egg'}[item];
+        update foods set liking = 0.85 where item = 'bun'
+    """)
+    assert servings(lunches, days=1) == {"bun": 1, "pork": 1}
+    lunches.execute("""
+        delete from foods where item = 'bun'; insert into targets values ('calcium', null, 300, null)
+    """)
+    assert servings(lunches, days=1) == {"rice": 1, "tofu": 1}
+    assert verdict(lunches) == "ok"
+
+
+def test_a_dish_is_repeated_before_a_meal_is_left_empty(lunches):
+    lunches.execute("""
+        insert into foods values ('pear', 'fruit', 0.5, 0, 'snack', 10, 50, 50);
+        update targets set nutrient = 'calcium', target = 1
+    """)
+    assert servings(lunches, days=3)["pear"] == 3
+    assert verdict(lunches) == "pear served 3 times, not 2"
+
+
 def test_an_empty_list_of_allowed_items_allows_nothing(lunches):
     assert servings(lunches, options="{allowed: '(select item from foods where false)'}") == {
         None: 1

@@ -127,6 +127,10 @@
     left join named using (text)
 {%- endmacro %}
 
+{% macro solid_ingredients() -%}
+    from {{ source('recipes') }} where lower(ingredient) not in ('water', '水', '清水')
+{%- endmacro %}
+
 {# Whether a row of a reference table, `reference`, fits the row `child`. #}
 {% macro fits_child(age) -%}
     lower(reference.sex) in (child.sex, 'any')

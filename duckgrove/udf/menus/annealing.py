@@ -1,9 +1,11 @@
 """A week's dishes and grams, by simulated annealing.
 
 The search starts from an empty week and never takes a step that breaks a portion's bounds, a meal's
-weight, a daily limit or the one dish a course. Every other rule is a penalty, which grows.
+weight, a daily limit or the one dish a course. Every other rule is a penalty, which grows. What is
+only advised costs liking, and so gives way to the rules.
 """
 
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +20,10 @@ _STAGES = 100
 # Aiming a little inside each rule leaves no hair's-breadth misses.
 _MARGIN = 0.002
 # Penalties, beside a floor's 1 for being missed altogether.
-_ENERGY, _MISSING_DISH, _REPEAT = 2.0, 0.3, 0.4
+_ENERGY, _MISSING_DISH, _REPEAT, _EMPTY_MEAL = 2.0, 0.3, 0.4, 1.0
+# Costs in liking: of a day's advisory amount, of as much again beyond it, and of a dish that
+# shares a main ingredient with another in its meal.
+_KEPT_LOW, _EXCESS, _ALIKE = 0.2, 4.0, 1.0
 # A week that misses by less than this may have been unlucky, and gets a longer search.
 _NEARLY = 0.2
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -41,7 +46,8 @@ class _Search(NamedTuple):
     prices: Floats
     meals: Array
     room: Ints
-    # By nutrient: 1 / floor and 1 / ceiling for the week, the weights of those, and the day's limit.
+    # By nutrient: 1 / floor and 1 / ceiling for the week, the weights of those, the day's limit,
+    # and 1 / the week's advisory ceiling.
     bounds: Floats
     # The middle of a day's energy, and how far a day may stray from it.
     energy: tuple[float, float]
@@ -91,29 +97,42 @@ def anneal(
                 needs.weights * (needs.floors > 0),
                 needs.weights,
                 needs.limits * (1 - 1e-9),
+                (1 + _MARGIN) / (needs.keep_low * week.days),
             ]
         )
     supply = week.per_gram[offers["row"]]
     energy = needs.energy, (needs.day_tolerance - _MARGIN) * needs.energy
     search = _Search(
-        offers, first, supply, supply @ needs.prices, week.meals, room, bounds,
+        offers, first, supply, supply @ (_KEPT_LOW / needs.keep_low), week.meals, room, bounds,
         energy, needs.energy_at, week.step, week.max_meal_grams,
     )  # fmt: skip
-    tried: list[tuple[Plan, float]] = []
-    for length in (moves, 3 * moves):
+
+    def attempt(length: int, seed: int, heeds_advice: bool = True) -> tuple[Plan, float]:
         plan = Plan.empty(week)
         tally = _Tally.empty(plan, week.days, supply.shape[1], len(used))
-        penalty = _anneal(search, plan, tally, length * week.days, seed + len(tried), stop)
-        tried.append((plan, penalty))
-        if not _MARGIN < penalty < _NEARLY:
-            break
-    return min(tried, key=lambda attempt: attempt[1])
+        return plan, _anneal(search, plan, tally, length * week.days, heeds_advice, seed, stop)
+
+    plan, penalty = attempt(moves, seed)
+    if _MARGIN < penalty < _NEARLY:
+        plan, penalty = min((plan, penalty), attempt(3 * moves, seed + 1), key=itemgetter(1))
+    has_advice = np.isfinite(needs.keep_low).any() or offers["made_of"].any()
+    if has_advice and penalty > _MARGIN and needs.are_missed(plan.daily_average(week)):
+        heedless = attempt(2 * moves, seed + 2, heeds_advice=False)
+        if heedless[1] < penalty - _MARGIN:
+            return heedless
+    return plan, penalty
 
 
 # The kernel allocates nothing, and so need not count references at every step.
 @njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 def _anneal(
-    search: _Search, plan: Plan, tally: _Tally, moves: int, seed: int, stop: Flags
+    search: _Search,
+    plan: Plan,
+    tally: _Tally,
+    moves: int,
+    heeds_advice: bool,
+    seed: int,
+    stop: Flags,
 ) -> float:
     offers, first, supply, prices, meals, room, bounds = search[:7]
     energy, energy_at, step, max_meal_grams = search[7:]
@@ -121,7 +140,7 @@ def _anneal(
     plan_dishes, plan_grams = plan
     sittings, slots = plan_dishes.shape
     days, nutrients = daily.shape
-    penalty = week_penalty = _week_penalty(weekly, trial, trial, bounds)
+    penalty = week_penalty = 0.0
     for sitting in range(sittings):
         day, meal = divmod(sitting, len(meals))
         figures[sitting, 1] = _meal_penalty(offers, meals[meal], plan_dishes[sitting])
@@ -132,6 +151,10 @@ def _anneal(
         progress = stage / (_STAGES - 1)
         heat = _HOTTEST * (_COLDEST / _HOTTEST) ** progress
         cheapness = (_LEAST_PRICE / _MOST_PRICE) ** progress / _LEAST_PRICE
+        excess = heeds_advice * _EXCESS * days * cheapness
+        penalty -= week_penalty
+        week_penalty = _week_penalty(weekly, trial, trial, bounds, excess)
+        penalty += week_penalty
         for _ in range(0 if stop[0] else moves // _STAGES + 1):
             state += np.uint64(2) * _GOLDEN
             chance, luck = _mixed(state), _mixed(state + _GOLDEN)
@@ -153,12 +176,15 @@ def _anneal(
                 chance,
             ):
                 continue
-            liking, weight, new = 0.0, 0.0, 0
+            liking, weight, new, made_of = 0.0, 0.0, 0, np.uint64(0)
             for slot in range(size):
                 if dishes[slot] != EMPTY:
-                    liking += offers[dishes[slot]].liking - 0.5 - prices[dishes[slot]] * grams[slot]
+                    offer = offers[dishes[slot]]
+                    liking += offer.liking - 0.5 - prices[dishes[slot]] * grams[slot]
+                    liking -= _ALIKE * (heeds_advice and made_of & offer.made_of != 0)
+                    made_of |= offer.made_of
                     weight += grams[slot]
-                    new += offers[dishes[slot]].is_new
+                    new += offer.is_new
             # The most that the penalty may rise by, for this step to be taken.
             slack = heat * _EXPONENTIAL[_draw(luck, 32, len(_EXPONENTIAL))]
             allowance = (liking - figures[sitting, 0] + slack) * cheapness
@@ -173,7 +199,7 @@ def _anneal(
             in_day = _day_penalty(given, meals, day, meal, trial[energy_at], energy, energy_at)
             in_meal = _meal_penalty(offers, meals[meal], dishes)
             rise = in_day - day_penalties[day] + in_meal - figures[sitting, 1]
-            in_week = _week_penalty(weekly, given[sitting], trial, bounds)
+            in_week = _week_penalty(weekly, given[sitting], trial, bounds, excess)
             rise += in_week - week_penalty
             if rise - repeat_penalty > allowance:
                 continue
@@ -204,7 +230,7 @@ def _anneal(
             figures[sitting, 0], figures[sitting, 1] = liking, in_meal
             day_penalties[day], week_penalty, penalty = in_day, in_week, penalty + rise + repeats
             repeat_penalty += repeats
-    return penalty
+    return penalty - week_penalty + _week_penalty(weekly, trial, trial, bounds, 0.0)
 
 
 @_lean
@@ -273,7 +299,7 @@ def _servable(low: float, high: float, grams: float, step: float) -> float:
 
 
 @_lean
-def _week_penalty(weekly: Floats, old: Floats, new: Floats, bounds: Floats) -> float:
+def _week_penalty(weekly: Floats, old: Floats, new: Floats, bounds: Floats, excess: float) -> float:
     """Squares make two small shortfalls better than one large one."""
     penalty = 0.0
     for nutrient in range(len(weekly)):
@@ -283,6 +309,7 @@ def _week_penalty(weekly: Floats, old: Floats, new: Floats, bounds: Floats) -> f
             max(0.0, amount * bounds[1, nutrient] - 1),
         )
         penalty += bounds[2, nutrient] * short * (1 + 3 * short) + bounds[3, nutrient] * over
+        penalty += excess * max(0.0, amount * bounds[5, nutrient] - 1)
     return penalty
 
 
@@ -322,7 +349,7 @@ def _meal_penalty(offers: Array, meal: Any, dishes: Ints) -> float:
     while lacking:
         missing += lacking & 1
         lacking >>= 1
-    return _MISSING_DISH * missing
+    return _MISSING_DISH * missing + _EMPTY_MEAL * (count == 0)
 
 
 @_lean

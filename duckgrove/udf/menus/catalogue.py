@@ -1,6 +1,7 @@
 """From the tables of `plan_menu` and `choose_dishes` to each person's week."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -89,13 +90,15 @@ class Catalogue:
             return "no targets"
         needs, menu = self._needs(self._targets.of(target_rows)), self._menu(key)
         is_bound = (needs.floors > 0) | np.isfinite(needs.ceilings) | np.isfinite(needs.limits)
-        offers = menu.offers[~self._is_unknown[menu.offers["row"]][:, is_bound].any(axis=1)]
+        is_offered = ~(self._is_unknown.take(menu.offers["row"], axis=0) @ is_bound)
+        # Records are copied several times faster by `compress` and `take` than by indexing.
+        offers = menu.offers.compress(is_offered)
         if "`allowed`" in self._keyed:
             rows = self._keyed["`allowed`"][key]
             # The last place takes the allowed items that are no food.
             liking = np.full(len(self.items) + 1, -np.inf)
             np.maximum.at(liking, self._allowed_item[rows], self._allowed_liking[rows])
-            offers = offers[np.isfinite(liking[offers["item"]])]
+            offers = offers.compress(np.isfinite(liking[offers["item"]]))
             own = liking[offers["item"]]
             offers["liking"] = np.where(own >= 0, own, offers["liking"])
         if not len(offers):
@@ -125,6 +128,8 @@ class Catalogue:
             np.isnan(repeats), self._options.max_repeats, np.minimum(repeats, 1e6)
         )
         offers["liking"] = np.nan_to_num(_liking(rows), nan=0.5)
+        if "made_of" in rows:
+            offers["made_of"] = _ingredient_bits(rows, foods.item)
         low = np.maximum(np.ceil(foods.low / step - 1e-9), 1) * step
         high = np.floor(foods.high / step + 1e-9) * step
         # Bounds with no step between them, such as an egg's 55 g, are served as they are.
@@ -238,7 +243,7 @@ class Catalogue:
             np.fmin(ceilings, np.inf),
             np.fmin(limits, np.inf),
             np.where(np.isnan(weights), usual, weights),
-            np.where(keep_low > 0, 0.2 / np.fmax(keep_low, 1e-9), 0),
+            np.where(keep_low > 0, keep_low, np.inf),
             aims,
         )
 
@@ -265,6 +270,18 @@ def _liking(rows: Rows) -> Floats:
     if low < 0 or high > 1:
         return (liking - low) / (high - low) if high > low else liking * 0 + 1
     return liking
+
+
+def _ingredient_bits(rows: Rows, item: Ints) -> Array:
+    """Return each food's `made_of` as bits, for the 64 ingredients that the most items have."""
+    codes, texts = rows.codes("made_of")
+    parts = [{part.strip() for part in text.lower().split(";")} - {""} for text in texts]
+    listed = np.unique((item * len(texts) + codes)[codes >= 0]) % max(len(texts), 1)
+    counts = Counter(part for code in listed.tolist() for part in sorted(parts[code]))
+    bits = {part: 1 << place for place, (part, _) in enumerate(counts.most_common(64))}
+    # The last place takes the blanks.
+    masks = [*(sum(bits.get(part, 0) for part in own) for own in parts), 0]
+    return np.array(masks, np.uint64)[codes]
 
 
 def _days(rows: Rows) -> Ints:

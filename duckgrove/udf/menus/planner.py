@@ -13,7 +13,7 @@ from duckgrove.udf.menus.assessment import status
 from duckgrove.udf.menus.catalogue import FIGURES, Catalogue
 from duckgrove.udf.menus.options import WeekRequest
 from duckgrove.udf.menus.paper import paper_week
-from duckgrove.udf.menus.pool import choose_pool
+from duckgrove.udf.menus.pool import choose_pool, gather_diets
 from duckgrove.udf.menus.week import EMPTY
 from duckgrove.udf.parallel import spread
 from duckgrove.udf.rows import Key, Rows, is_scalar
@@ -96,28 +96,21 @@ def _menu(catalogue: Catalogue, key: Key, request: WeekRequest, stop: Flags) -> 
 def _pool(
     catalogue: Catalogue, key: Key, members: list[Key], request: WeekRequest, stop: Flags
 ) -> Columns:
-    posed = [week for week in map(catalogue.week, members) if not isinstance(week, str)]
-    if not posed:
+    diets = gather_diets(week for week in map(catalogue.week, members) if not isinstance(week, str))
+    if not diets:
         return {"key": [], "day": [], "meal": [], "item": []}
-    weeks, names = zip(*posed, strict=True)
-    meal_names = max(names, key=len)
-    if any(not set(own) <= set(meal_names) for own in names):
-        raise GroveError("The members of a group must have the same meals in `foods`.")
-    fullest = weeks[names.index(meal_names)].meals
-    for week, own in posed:
+    fullest, meal_names, _ = max(diets, key=lambda diet: len(diet.meal_names))
+    for week, own, _ in diets:
+        if not set(own) <= set(meal_names):
+            raise GroveError("The members of a group must have the same meals in `foods`.")
         # A member who has no food for some meal numbers the sittings differently.
         day, meal = np.divmod(week.offers["sitting"], len(own))
-        week.offers["sitting"] = (
-            day * len(fullest) + np.array([meal_names.index(name) for name in own])[meal]
-        )
-    alike = [week._replace(meals=fullest) for week in weeks]
+        places = np.array([meal_names.index(name) for name in own])
+        week.offers["sitting"] = day * len(meal_names) + places[meal]
+    alike = [diet._replace(week=diet.week._replace(meals=fullest.meals)) for diet in diets]
     options = request.options
-    return _columns(
-        catalogue,
-        key,
-        choose_pool(alike, request.per_meal, options.moves, options.seed, stop),
-        meal_names,
-    )
+    cooked = choose_pool(alike, request.per_meal, options.moves, options.seed, stop)
+    return _columns(catalogue, key, cooked, meal_names)
 
 
 def _columns(catalogue: Catalogue, key: Key, offers: Array, meal_names: list[str]) -> Columns:

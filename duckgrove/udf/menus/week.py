@@ -22,6 +22,8 @@ OFFER = np.dtype(
         ("max_repeats", "i4"),
         # Whether the kitchen would have to add it to what it cooks.
         ("is_new", "i8"),
+        # A bit for each main ingredient that it shares with another dish.
+        ("made_of", "u8"),
         ("liking", "f8"),
         ("low", "f8"),
         ("high", "f8"),
@@ -42,10 +44,13 @@ class Needs(NamedTuple):
     ceilings: Floats
     limits: Floats
     weights: Floats
-    # The liking that a unit of a nutrient costs.
-    prices: Floats
+    # Advisory ceilings, which are no rule. Infinite where there is none.
+    keep_low: Floats
     # What the paper's method aims at; NaN for a nutrient that is only kept down.
     aims: Floats
+
+    def are_missed(self, average: Floats) -> bool:
+        return bool(((average < self.floors) | (average > self.ceilings)).any())
 
 
 class Week(NamedTuple):
@@ -82,3 +87,6 @@ class Plan(NamedTuple):
         rows = week.offers["row"][self.dishes[served]]
         amounts[served] = week.per_gram[rows] * self.grams[served, None]
         return amounts.reshape(week.days, len(week.meals), *amounts.shape[1:])
+
+    def daily_average(self, week: Week) -> Floats:
+        return self.amounts(week).sum(axis=(0, 1, 2)) / week.days

@@ -15,8 +15,13 @@ with verdicts as (
 
 -- No meal misses a course that the catalogue does not have for it.
 misses as (
-    select child_id, string_agg(miss, '; ' order by place) as misses
-    from verdicts, unnest(string_split(verdict, '; ')) with ordinality as parts(miss, place)
+    select
+        child_id,
+        string_agg(coalesce(name || miss[length(dish_id) + 1:], miss), '; ' order by place) as misses,
+    from verdicts
+    cross join unnest(string_split(verdict, '; ')) with ordinality as parts(miss, place)
+    left join {{ ref('staging.meal_dishes') }}
+        on dish_id = regexp_extract(miss, '^(.*) served \d+ times, not \d+$', 1)
     where miss <> 'ok' and (
         not regexp_matches(miss, '^\w+ has no ')
         or regexp_extract(miss, '^(.*) on ', 1) in (

@@ -2,8 +2,7 @@
 -- Grain: one row per dish.
 with heaviest as (
     select dish_id, first(ingredient order by grams desc nulls last, ingredient) as main_ingredient
-    from {{ source('recipes') }}
-    where lower(ingredient) not in ('water', '水', '清水')
+    from ({{ solid_ingredients() }})
     group by dish_id
 )
 

@@ -74,9 +74,13 @@ food_names as (
 ),
 
 implied as (
-    select dish_id, list_distinct(flatten(list(allergens))) as implied
+    select
+        dish_id,
+        list_distinct(flatten(list(allergens))) as implied,
+        any_value(allergens) filter (text = name) as named_after,
     from food_names
     join ({{ read_allergens('from food_names' | safe, 'food') }}) using (text)
+    join dishes using (dish_id)
     group by dish_id
 ),
 
@@ -88,6 +92,7 @@ read as (
             when labels.unread is null and labels.allergens <> [] then labels.allergens
         end as declared,
         coalesce(implied, []) as implied,
+        named_after,
         regexp_extract_all(translate({{ plain_text('meals') }}, '點間後', '点间后'), {{ meal_pattern }})
             as meals_found,
         regexp_replace(
@@ -125,6 +130,7 @@ select
     label,
     if(declared is null, null, list_sort(list_distinct(declared || implied))) as allergens,
     list_sort(list_filter(implied, lambda name: name not in declared)) as undeclared,
+    named_after,
     {% for nutrient in stated_nutrients %}{{ nutrient | safe }}, {% endfor %}
     if(sodium >= 0, sodium, null) as sodium,
     -- Retinol is a part of vitamin A, so the whole is a safe stand-in.
