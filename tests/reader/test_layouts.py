@@ -6,6 +6,7 @@ from decimal import Decimal as D
 
 import duckdb
 import pytest
+import python_calamine
 
 from duckgrove.errors import GroveError
 from duckgrove.udf.reader import files, is_data_file, load_table, parts, plain, table_name
@@ -177,6 +178,26 @@ def test_encodings_are_found_wherever_the_first_such_line_is(read, encoding, wor
     assert read(text.encode(encoding)).rows[-1] == (2, word)
 
 
+@pytest.mark.parametrize(
+    ("encoding", "names", "unit"),
+    [("cp949", "상품,금액", "원"), ("big5", "客戶編號,金額", "元"), ("gbk", "客户编号,金额", "元")],
+)
+def test_a_column_of_figures_does_not_decide_the_encoding(read, encoding, names, unit):
+    wide = str.maketrans("0123456789", "０１２３４５６７８９")
+    rows = [(n, 37 * n) for n in range(200)]
+    plain = "".join(f"{n},{amount}{unit}\n" for n, amount in rows)
+    for body in (plain, plain.replace(unit, "").translate(wide)):
+        table = read(f"{names}\n{body}".encode(encoding))
+        assert (table.names, table.rows) == (names.split(","), rows)
+
+
+def test_full_width_figures_alone_need_the_encoding(read):
+    content = "item,n\ntea,１２\njam,３\n".encode("gbk")
+    with pytest.raises(GroveError, match="`encoding`"):
+        read(content)
+    assert read(content, encoding="gbk").rows == [("tea", 12), ("jam", 3)]
+
+
 @pytest.mark.parametrize("late", ["2.7", "00123", "x", "1,5"])
 def test_a_late_value_still_decides_the_type(read, late):
     table = read("a;b\n" + "1;2024-03-01\n" * 3000 + f"{late};2024-03-01 10:00\n")
@@ -230,10 +251,23 @@ def test_what_unpacks_far_more_than_tables_do_is_refused(read, workbook, monkeyp
         read(workbook(S=[["a"], [1]]), "a.xlsx")
 
 
-def test_a_stray_cell_far_out_on_a_sheet_is_refused(read, workbook):
-    book = workbook(lambda sheet: sheet.write(1_048_575, 16_383, "x"), S=[["a"], [1]])
-    with pytest.raises(GroveError, match=r"a\.xlsx.*limit"):
+def test_a_stray_cell_far_out_on_a_sheet_is_refused(read, workbook, monkeypatch):
+    rows = [["a"], [1]]
+    book = workbook(lambda sheet: sheet.write("CL1000000", "x"), Good=rows, Far=rows)
+    assert read(book, "a.xlsx", sheet="Good").rows == [(1,)]
+    # The refusal must come before calamine takes 3 GB for the sheet.
+    monkeypatch.delattr(python_calamine.CalamineWorkbook, "from_filelike")
+    with pytest.raises(
+        GroveError, match=r"a\.xlsx: sheet 'Far' reaches row 1,000,000 and column 90"
+    ):
         read(book, "a.xlsx")
+
+
+def test_a_format_far_out_on_a_sheet_is_no_cell(read, workbook):
+    def edit(sheet):
+        sheet.write_blank("XFD1048576", None, sheet.default_date_format)
+
+    assert read(workbook(edit, S=[["a"], [1]]), "a.xlsx").rows == [(1,)]
 
 
 def test_a_refusal_leaves_the_callers_table_and_transaction(tmp_path):
@@ -258,6 +292,23 @@ def test_a_folder_is_typed_as_a_whole_and_each_file_read_its_own_way(read, workb
         (date(2024, 3, 25), "007", D("1234.5")),
         (date(2024, 3, 26), None, D("1.234")),
     ]
+
+
+def test_many_small_files_keep_their_order_names_and_conventions(read):
+    folder = {f"{n:02}.csv": f"day,n\n2024-03-{n:02},{n}.5\n" for n in range(1, 13)}
+    folder |= {"03.csv": "day,n\n", "06.csv": "day;n\n6.3.2024;6,5\n"}
+    assert read(folder).rows == [(date(2024, 3, n), n + 0.5) for n in range(1, 13) if n != 3]
+    with pytest.raises(GroveError, match=r"11\.csv repeats rows of sales/04\.csv"):
+        read(folder | {"11.csv": folder["04.csv"]})
+
+
+@pytest.mark.parametrize("name", ["n", "file_index"])
+def test_overlapping_parquet_files_are_named(tmp_path, name):
+    connection = duckdb.connect()
+    for file, n in enumerate([7, 8, 7]):
+        connection.execute(f"copy (select {n} as {name}) to '{tmp_path}/{file}.parquet'")
+    with pytest.raises(GroveError, match=r"2\.parquet repeats rows of .*0\.parquet"):
+        load_table(connection, tmp_path, "t")
 
 
 def test_a_renamed_column_is_not_left_half_empty(read):

@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 import duckdb
 import pyarrow as pa
 import pytest
+import xlwt
 
 from duckgrove.udf.reader import parts
 from duckgrove.udf.reader.casts import TextColumn, convert_inferred
@@ -43,10 +44,10 @@ AMOUNTS = [
     lambda amount: f"{amount:,}",
     lambda amount: f"{amount:,}".translate(str.maketrans(",.", ".,")),
     lambda amount: f"{amount:,} €".replace(",", " ").replace(".", ","),
-    lambda amount: f"({-amount})" if amount < 0 else f"￥{amount}",
+    lambda amount: f"({-amount})" if amount < 0 else f"€{amount}",
     lambda amount: str(amount).translate(str.maketrans("0123456789", "０１２３４５６７８９")),
 ]
-CONTAINERS = ["csv", "gz", "zip", "folder", "xlsx"]
+CONTAINERS = ["csv", "gz", "zip", "folder", "xlsx", "xls"]
 
 
 def random_rows(rng, words, year):
@@ -71,9 +72,7 @@ def random_grid(rng, rows, encoding, is_workbook, order):
         return text.encode(encoding, "replace").decode(encoding) == text
 
     day_format = rng.choice(list(filter(fits, DATES)))
-    # Full-width digits are the same bytes in CP949 as in GBK, and tip the detector to GBK.
-    amounts = AMOUNTS[:-1] if encoding == "cp949" else AMOUNTS
-    spell = rng.choice([spell for spell in amounts if fits(spell(Decimal(1)))])
+    spell = rng.choice([spell for spell in AMOUNTS if fits(spell(Decimal(1)))])
     is_native = is_workbook and rng.random() < 0.5
     grid = [[name + rng.choice(["", "\n"]) for name in names]]
     for day, key, word, n in rows:
@@ -101,20 +100,31 @@ def as_text(rng, grid, encoding):
     return text.getvalue().replace("\r\n", ends).encode(encoding)
 
 
-@pytest.mark.parametrize("seed", range(30))
+def as_xls(**sheets):
+    book, day = xlwt.Workbook(), xlwt.easyxf(num_format_str="yyyy-mm-dd")
+    for name, rows in sheets.items():
+        sheet = book.add_sheet(name)
+        for number, row in enumerate(rows):
+            for column, cell in enumerate(row):
+                sheet.write(number, column, cell, *[day] * isinstance(cell, date))
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("seed", range(36))
 def test_a_table_comes_back_however_it_was_saved(read, workbook, monkeypatch, seed):
     rng = random.Random(seed)
-    container, encoding = CONTAINERS[seed % 5], list(ENCODINGS)[seed % 6]
+    container, encoding = CONTAINERS[seed % 6], list(ENCODINGS)[seed // 6]
     names, words, *_ = ENCODINGS[encoding]
-    years = [random_rows(rng, words, 2022 + n) for n in range(1 if seed % 5 < 2 else 2)]
+    years = [random_rows(rng, words, 2022 + n) for n in range(1 if seed % 6 < 2 else 2)]
     grids = {
-        f"part{n}": random_grid(rng, rows, encoding, container == "xlsx", order)
+        f"part{n}": random_grid(rng, rows, encoding, "xls" in container, order)
         for n, rows in enumerate(years)
         for order in [rng.sample(range(4), 4) if n else range(4)]
     }
     monkeypatch.setattr(parts, "DIRECT_BYTES", rng.choice([0, 2**20]))
-    if container == "xlsx":
-        table = read(workbook(**grids), "a.xlsx")
+    if "xls" in container:
+        table = read((as_xls if container == "xls" else workbook)(**grids), f"a.{container}")
     else:
         files = {f"{name}.csv": as_text(rng, grid, encoding) for name, grid in grids.items()}
         archive = io.BytesIO()
@@ -160,3 +170,18 @@ def test_no_value_that_passes_for_a_number_or_date_is_lost_in_conversion():
         assert query(f"select x from {relation} where {value} is null").fetchall() == []
         typed += bool(Trait(traits) & (Trait.NUMBER | Trait.DATE))
     assert typed > 30
+
+
+def test_one_cell_of_each_shape_shows_all_that_every_cell_would():
+    rng = random.Random(0)
+    cells = set()
+    for _ in range(1000):
+        whole, fraction = ("".join(rng.choices("001235689", k=rng.randint(1, 8))) for _ in "ab")
+        cells.add(rng.choice(["", "", "-", "A", "e-"]) + whole + rng.choice(["", f".{fraction}"]))
+        clock = rng.choice(["", " 00:00", "T00:00:00.0", " 00:00:00.5", " 10:30", " 24:30"])
+        cells.add(f"2023-{rng.randint(1, 13):02}-{rng.randint(1, 31):02}{clock}")
+    connection = duckdb.connect()
+    connection.register("cells", pa.table({"x": sorted(cells)}))
+    every = _classify("select 0 as file, 'c' as name, x as cell from cells")
+    expected = {traits: cell for *_, traits, cell in connection.execute(every).fetchall()}
+    assert profile(connection, "cells", {"c": "x"})["c"].examples == expected
