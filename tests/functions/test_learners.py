@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import threading
 import warnings
 from dataclasses import replace
 
@@ -60,6 +61,7 @@ def library_answers(name, examples, options, matrix):
         is_capped = options.max_samples < len(examples.target)
         own = kind(
             10, max_features=3, random_state=0,
+            min_samples_leaf=options.min_samples_leaf, max_depth=options.max_depth,
             max_leaf_nodes=options.max_leaves if is_capped else None,
             max_samples=options.max_samples if is_capped else None,
         ).fit(examples.inputs, examples.target)  # fmt: skip
@@ -78,6 +80,7 @@ def library_answers(name, examples, options, matrix):
         ("random_forest", 3, 300, {"max_features": 3}, 0),
         ("random_forest", 0, 300, {"max_features": 3}, 0),
         ("random_forest", 2, 300, {"max_features": 3, "max_leaves": 9, "max_samples": 99}, 0),
+        ("random_forest", 0, 300, {"max_features": 3, "max_depth": 5, "min_samples_leaf": 7}, 0),
         ("xgboost", 0, 300, {}, 0),
         # The library takes its last step, from logits to probabilities, in float32.
         ("xgboost", 2, 300, {}, 2e-7),
@@ -107,6 +110,34 @@ def test_a_stored_model_answers_as_the_library_does(name, classes, count, given,
     found = algorithm.scorer([model])(new, np.zeros(len(new), int)).values
     expected = expected.reshape(found.shape) * scale + center
     np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance)
+
+
+@pytest.mark.parametrize(("name", "classes"), [("mlp", 3), ("ridge", 0), ("svm", 0)])
+def test_importance_is_how_far_predictions_move_when_a_feature_is_shuffled(name, classes):
+    examples = generated(classes, 80).in_canonical_order()
+    algorithm, _, model = fit(name, examples, **{"hidden": [6, 4]} if classes else {})
+    score, which = algorithm.scorer([model]), np.zeros(80, int)
+    rows = examples.inputs[np.random.default_rng(0).permutation(80)]
+    for place, found in enumerate(algorithm.importance(model)):
+        shuffled = rows.copy()
+        shuffled[:, place] = np.roll(rows[:, place], 1)
+        moved = score(shuffled, which).values - score(rows, which).values
+        assert found * model.arrays["target_scale"][1] == pytest.approx(np.sqrt((moved**2).mean()))
+
+
+def test_an_svm_is_left_behind_on_ctrl_c(monkeypatch):
+    examples, released, daemons = generated(0, 20), threading.Event(), []
+
+    def endless_fit(*_):
+        daemons.append(threading.current_thread().daemon)
+        examples.stop[0] = True
+        released.wait(10)
+
+    monkeypatch.setattr("sklearn.svm.SVR.fit", endless_fit)
+    with pytest.raises(GroveError, match="Interrupted"):
+        fit("svm", examples)
+    released.set()
+    assert daemons == [True]
 
 
 def test_encoding_by_hand():

@@ -35,17 +35,17 @@ class Boosting(Ensemble):
     options: ClassVar[type[BoostingOptions]] = BoostingOptions
 
     def learn(self, examples: Examples, options: BoostingOptions) -> dict[str, Array]:
-        gains, trees = np.zeros(examples.inputs.shape[1]), []
-        if len(examples.classes) != 1:
-            saved = json.loads(boost(examples, options).save_raw("json"))
-            model = saved["learner"]["gradient_booster"]["model"]
-            for tree, output in zip(model["trees"], model["tree_info"], strict=True):
-                # Two classes share one tree, which gives the second one's logit.
-                trees.append(_plain(tree, 1 if len(examples.classes) == 2 else output))
-                is_test = trees[-1].nodes["feature"] >= 0
-                gained = np.array(tree["loss_changes"])[is_test]
-                np.add.at(gains, trees[-1].nodes["feature"][is_test], gained)
-        return tree_arrays(trees) | {"gains": gains}
+        width, classes = examples.inputs.shape[1], len(examples.classes)
+        if classes == 1:
+            return tree_arrays([]) | {"gains": np.zeros(width)}
+        saved = json.loads(boost(examples, options).save_raw("json"))
+        model = saved["learner"]["gradient_booster"]["model"]
+        # Two classes share one tree, which gives the second one's logit.
+        outputs = [1 if classes == 2 else output for output in model["tree_info"]]
+        arrays = tree_arrays(list(map(_plain, model["trees"], outputs)))
+        tested = arrays["nodes"]["feature"]
+        gains = np.concatenate([tree["loss_changes"] for tree in model["trees"]])
+        return arrays | {"gains": np.bincount(tested[tested >= 0], gains[tested >= 0], width)}
 
 
 class RegressionBoosting(Boosting):
@@ -80,31 +80,32 @@ def boost(examples: Examples, options: BoostingOptions) -> Any:
         settings |= {"objective": "multi:softprob", "num_class": classes}
     else:
         settings["objective"] = "binary:logistic" if classes else "reg:squarederror"
-    rows = xgboost.QuantileDMatrix(
-        examples.inputs.astype(np.float32), examples.target, nthread=threads
-    )
-
-    class Stopping(xgboost.callback.TrainingCallback):
-        def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+    # Some of the library's loops ignore `nthread`, and their idle threads spin.
+    with xgboost.config_context(nthread=threads):
+        inputs = examples.inputs.astype(np.float32)
+        rows = xgboost.QuantileDMatrix(inputs, examples.target, nthread=threads)
+        booster = xgboost.Booster(settings, [rows])
+        for step in range(rounds):
             check(examples.stop)
-            return False
-
-    return xgboost.train(settings, rows, rounds, verbose_eval=False, callbacks=[Stopping()])
+            booster.update(rows, step)
+    return booster
 
 
 def _plain(tree: dict[str, Any], output: int) -> Tree:
-    left, right = np.array(tree["left_children"]), np.array(tree["right_children"])
+    left = np.array(tree["left_children"])
     # A leaf keeps its value where a test keeps its bound, and the library goes left below that.
     bounds = np.array(tree["split_conditions"], np.float32)
-    leaves = np.flatnonzero(left < 0)
-    tests = (
+    leaves = (left < 0).nonzero()[0]
+    return Tree(
         tree["split_indices"],
         np.nextafter(bounds, -np.inf),
         left,
-        right,
+        tree["right_children"],
         tree["default_left"],
+        leaves,
+        np.full(len(leaves), output),
+        bounds[leaves],
     )
-    return Tree.of(*tests, leaves, output, bounds[leaves])
 
 
 CLASSIFIER, REGRESSOR = Boosting(), RegressionBoosting()

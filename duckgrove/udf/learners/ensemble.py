@@ -19,42 +19,42 @@ VOTE = np.dtype([("output", "<i2"), ("value", "<f8")])
 
 
 class Tree(NamedTuple):
-    """Children come after their parent. Indices count from this tree's first node and vote."""
+    """A library's tree: an entry for each node, parents first, and then one for each vote.
 
-    nodes: Array
-    votes: Array
+    A leaf's `left` is negative. Votes are in the order of their nodes.
+    """
 
-    @classmethod
-    def of(
-        cls,
-        feature: Array,
-        threshold: Array,
-        left: Array,
-        right: Array,
-        nan_left: Array,
-        vote_node: Ints,
-        vote_output: Array | int,
-        vote_value: Array,
-    ) -> "Tree":
-        """Build from an entry per node (a leaf's `left` is negative) and votes sorted by node."""
-        nodes, votes = np.empty(len(left), NODE), np.empty(len(vote_node), VOTE)
-        is_leaf, bounds = left < 0, vote_node.searchsorted(np.arange(len(left) + 1))
-        nodes["feature"] = np.where(is_leaf, -1, feature)
-        nodes["threshold"] = np.where(is_leaf, 0, threshold)
-        nodes["left"] = np.where(is_leaf, bounds[:-1], left)
-        nodes["right"] = np.where(is_leaf, bounds[1:], right)
-        nodes["nan_left"] = np.where(is_leaf, False, nan_left)
-        votes["output"], votes["value"] = vote_output, vote_value
-        return cls(nodes, votes)
+    feature: Array
+    threshold: Array
+    left: Array
+    right: Array
+    nan_left: Array
+    vote_node: Ints
+    vote_output: Array
+    vote_value: Array
 
 
 def tree_arrays(trees: Sequence[Tree]) -> dict[str, Array]:
-    return {
-        "nodes": np.frombuffer(b"".join(tree.nodes.tobytes() for tree in trees), NODE),
-        "votes": np.frombuffer(b"".join(tree.votes.tobytes() for tree in trees), VOTE),
-        "node_counts": np.array([len(tree.nodes) for tree in trees], np.int32),
-        "vote_counts": np.array([len(tree.votes) for tree in trees], np.int32),
-    }
+    """Store all the trees in one pass. Indices count from each tree's first node and vote."""
+    node_counts = np.array([len(tree.left) for tree in trees], np.int32)
+    vote_counts = np.array([len(tree.vote_node) for tree in trees], np.int32)
+    nodes, votes = np.empty(node_counts.sum(), NODE), np.empty(vote_counts.sum(), VOTE)
+    if trees:
+        every = Tree(*map(np.concatenate, zip(*trees, strict=True)))
+        voters = every.vote_node + _starts(node_counts).repeat(vote_counts)
+        held = np.bincount(voters, minlength=len(nodes))
+        first_vote = _starts(held) - _starts(vote_counts).repeat(node_counts)
+        # Values are float32, so a threshold that is rounded down decides the same way.
+        nearest = every.threshold.astype(np.float32)
+        below = np.where(nearest > every.threshold, np.nextafter(nearest, -np.inf), nearest)
+        is_leaf = every.left < 0
+        nodes["feature"] = np.where(is_leaf, -1, every.feature)
+        nodes["threshold"] = np.where(is_leaf, 0, below)
+        nodes["left"] = np.where(is_leaf, first_vote, every.left)
+        nodes["right"] = np.where(is_leaf, first_vote + held, every.right)
+        nodes["nan_left"] = np.where(is_leaf, False, every.nan_left)
+        votes["output"], votes["value"] = every.vote_output, every.vote_value
+    return {"nodes": nodes, "votes": votes, "node_counts": node_counts, "vote_counts": vote_counts}
 
 
 class Ensemble(Learner):
@@ -65,7 +65,7 @@ class Ensemble(Learner):
     def predictor(self, fitted: Sequence[Fitted]) -> Predictor:
         parts = zip(*map(self._checked, fitted), strict=True)
         (nodes, _), (votes, _), (node_counts, first_tree), (vote_counts, _) = map(joined, parts)
-        roots, first_vote = (np.cumsum(n, dtype=np.int64) - n for n in (node_counts, vote_counts))
+        roots, first_vote = _starts(node_counts), _starts(vote_counts)
         tree_counts = np.diff(first_tree)
 
         def predict(matrix: Floats, which: Ints, outputs: int) -> Floats:
@@ -83,7 +83,7 @@ class Ensemble(Learner):
         require(node_counts > 0, vote_counts >= 0, len(node_counts) or not self.is_averaging)
         nodes = stored(model, "nodes", NODE, node_counts.sum())
         votes = stored(model, "votes", VOTE, vote_counts.sum())
-        place = np.arange(len(nodes)) - np.repeat(np.cumsum(node_counts) - node_counts, node_counts)
+        place = np.arange(len(nodes)) - _starts(node_counts).repeat(node_counts)
         is_leaf = nodes["feature"] < 0
         lowest = np.where(is_leaf, 0, place + 1)
         highest = np.where(is_leaf, *np.repeat([vote_counts, node_counts - 1], node_counts, axis=1))
@@ -91,6 +91,10 @@ class Ensemble(Learner):
             require(child >= lowest, child <= highest)
         require(nodes["feature"] < width, votes["output"] >= 0, votes["output"] < outputs)
         return nodes, votes, node_counts, vote_counts
+
+
+def _starts(counts: Array) -> Ints:
+    return np.cumsum(counts, dtype=np.int64) - counts
 
 
 @njit(cache=True, nogil=True)

@@ -3,7 +3,7 @@
 import math
 import threading
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -48,41 +48,51 @@ class ForestRegressionOptions(ForestOptions, RegressionOptions):
     pass
 
 
+class Grown(NamedTuple):
+    tree_: Any
+
+
 class Grower:
-    """Grows any tree of the forest that scikit-learn would grow from the same rows and seed."""
+    """Grows any tree of the forest that scikit-learn would grow from the same rows and seed.
+
+    It calls the library's builder, since the checks in `fit` take ten times as long as a small tree.
+    """
 
     def __init__(
         self, matrix: Array, target: Array, is_classes: bool, options: TreeOptions, stop: Flags
     ) -> None:
-        from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-
         # A tree reads a column at a time.
         self._matrix = np.asfortranarray(matrix, np.float32)
-        self._has_nan = bool(np.isnan(self._matrix).any())
-        self._target, self._stop = target, stop
-        self._kind = DecisionTreeClassifier if is_classes else DecisionTreeRegressor
-        self._draws = min(len(target), options.max_samples)
+        has_nan = np.isnan(self._matrix).any(axis=0)
+        self._has_nan = has_nan if has_nan.any() else None
+        self._target = np.array(target, float).reshape(-1, 1)
+        self._is_classes, self._options, self._stop = is_classes, options, stop
+        self._outputs = np.array([target.max() + 1 if is_classes else 1], np.intp)
         self._seeds = np.random.RandomState(options.seed).randint(2**31 - 1, size=MOST_TREES)
-        self._settings = {
-            "min_samples_leaf": options.min_samples_leaf,
-            "max_depth": options.max_depth,
-            # Any limit makes the library grow best first, which is slower.
-            "max_leaf_nodes": options.max_leaves if self._draws > options.max_leaves else None,
-        }
 
-    def grow(self, index: int, max_features: int) -> Any:
+    def grow(self, index: int, max_features: int) -> Grown:
         """Return the library's tree at this place in the forest."""
-        from sklearn import config_context
+        from sklearn.tree import _criterion, _splitter, _tree
 
         check(self._stop)
-        count = len(self._target)
-        drawn = np.bincount(self._random(index).randint(0, count, self._draws), minlength=count)
-        tree = self._kind(
-            max_features=max_features, random_state=self._random(index), **self._settings
+        (count, width), options = self._matrix.shape, self._options
+        draws, least = min(count, options.max_samples), options.min_samples_leaf
+        drawn = np.bincount(self._random(index).randint(0, count, draws), minlength=count)
+        impurity = (
+            _criterion.Gini(1, self._outputs) if self._is_classes else _criterion.MSE(1, count)
         )
-        with config_context(skip_parameter_validation=True):
-            # The input check is also what finds the columns with missing values.
-            return tree.fit(self._matrix, self._target, drawn, check_input=self._has_nan)
+        splitter = _splitter.BestSplitter(
+            impurity, max_features, least, 0, self._random(index), None
+        )
+        limits = (splitter, 2 * least, least, 0, options.max_depth or 2**31 - 1)
+        # Growing best first is slower, so it is only for a tree that could reach the limit.
+        if draws > options.max_leaves:
+            builder = _tree.BestFirstTreeBuilder(*limits, options.max_leaves, 0)
+        else:
+            builder = _tree.DepthFirstTreeBuilder(*limits, 0)
+        tree = _tree.Tree(width, self._outputs, 1)
+        builder.build(tree, self._matrix, self._target, drawn.astype(float), self._has_nan)
+        return Grown(tree)
 
     def _random(self, index: int) -> np.random.RandomState:
         # Making a generator takes as long as growing a small tree, so each thread reseeds one.
@@ -134,13 +144,20 @@ def _size(values: Floats, option: str, column: str) -> int:
 
 
 def _plain(tree: Any) -> Tree:
-    left, values = tree.children_left, tree.value[:, 0]
-    node, output = np.nonzero((values != 0) & (left < 0)[:, None])
-    # The library compares float32 values with a double. Rounding that down decides the same way.
-    nearest = tree.threshold.astype(np.float32)
-    threshold = np.where(nearest > tree.threshold, np.nextafter(nearest, -np.inf), nearest)
-    tests = (tree.feature, threshold, left, tree.children_right, tree.missing_go_to_left)
-    return Tree.of(*tests, node, output, values[node, output])
+    """Copy what is needed, since a view would keep every node's share of every class alive."""
+    left, values = tree.children_left.astype(np.int32), tree.value[:, 0]
+    leaves = (left < 0).nonzero()[0]
+    place, output = values[leaves].nonzero()
+    return Tree(
+        tree.feature.astype(np.int32),
+        tree.threshold.copy(),
+        left,
+        tree.children_right.astype(np.int32),
+        tree.missing_go_to_left.copy(),
+        leaves[place],
+        output,
+        values[leaves[place], output],
+    )
 
 
 CLASSIFIER, REGRESSOR = Forest(), RegressionForest()

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from duckgrove.udf.arrays import Array, Floats, Ints
-from duckgrove.udf.learners.learner import Fitted, Learner, Predictor
+from duckgrove.udf.learners.learner import Fitted, Learner, Predictor, Stages
 from duckgrove.udf.learners.storage import joined, require, stored
 
 
@@ -29,6 +29,19 @@ class Layers(Learner):
             return values
 
         return predict
+
+    def stages(self, arrays: dict[str, Array], width: int) -> Stages:
+        sizes = arrays["sizes"]
+        parts = np.split(arrays["weights"], np.cumsum((sizes[:-1] + 1) * sizes[1:])[:-1])
+        first, *later = (part.reshape(-1, n) for part, n in zip(parts, sizes[1:], strict=True))
+
+        def finish(sums: Floats) -> Floats:
+            values = sums + first[0]
+            for layer in later:
+                values = np.maximum(values, 0) @ layer[1:] + layer[0]
+            return values
+
+        return Stages(lambda values, places: values @ first[1 + places], finish)
 
 
 def checked_layers(fitted: Fitted) -> tuple[Floats, Ints]:

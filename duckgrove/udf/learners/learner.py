@@ -38,6 +38,15 @@ class Fitted(NamedTuple):
     outputs: int
 
 
+class Stages(NamedTuple):
+    """A model as sums over its columns, so that a change to one feature redoes only its part."""
+
+    # Takes some columns' values and their places; returns what they add to each row's sums.
+    contribution: Callable[[Floats, Ints], Floats]
+    # Takes the sums; returns rows by outputs.
+    finish: Callable[[Floats], Floats]
+
+
 # Takes encoded rows, each row's model and the most outputs; returns rows by outputs.
 Predictor: TypeAlias = Callable[[Floats, Ints, int], Floats]
 
@@ -59,6 +68,10 @@ class Learner(Algorithm):
         """Prepare to run these models, refusing arrays that are damaged."""
         raise NotImplementedError
 
+    def stages(self, arrays: dict[str, Array], width: int) -> Stages:
+        """Take apart a model that has no `gains`, to measure importance."""
+        raise NotImplementedError
+
     def fit(self, examples: Examples, options: Any) -> dict[str, Array]:
         examples = examples.in_canonical_order()
         columns = encoding.learn_columns(examples.inputs, examples.features, self.is_trees)
@@ -72,13 +85,14 @@ class Learner(Algorithm):
             center, scale = encoding.mean_and_spread(target)
             target = (target - center) / scale
         encoded = replace(examples, inputs=encoding.encode(examples.inputs, columns), target=target)
+        weights: Array
         with quiet_libraries():
             arrays = self.learn(encoded, options)
-        weights: Array
-        if "gains" in arrays:
-            weights = np.bincount(columns["feature"], arrays.pop("gains"), len(examples.features))
-        else:
-            weights = self._shuffle_importance(encoded, columns, arrays)
+            if "gains" in arrays:
+                gains = arrays.pop("gains")
+                weights = np.bincount(columns["feature"], gains, len(examples.features))
+            else:
+                weights = self._shuffle_importance(encoded, columns, arrays)
         return arrays | {
             "columns": columns,
             "target_scale": np.array([center, scale, is_log, highest], float),
@@ -127,23 +141,22 @@ class Learner(Algorithm):
         self, encoded: Examples, columns: Array, arrays: dict[str, Array]
     ) -> Floats:
         """Return how far the outputs move, in root mean square, when each feature is shuffled."""
-        outputs = len(encoded.classes) or 1
-        model = Model("", "regressor", "", "", {}, (), (), arrays=arrays)
-        predict = self.predictor([Fitted(model, len(columns), outputs)])
+        contribution, finish = self.stages(arrays, len(columns))
         random = np.random.default_rng(0)
         sample = encoded.inputs[random.permutation(len(encoded.inputs))[: self.rows_for_importance]]
-        which = np.zeros(len(sample), np.int64)
 
-        def run(matrix: Floats) -> Floats:
-            values = predict(matrix, which, outputs)
-            return softmax(values, which + outputs) if encoded.classes else values
+        def run(sums: Floats) -> Floats:
+            values = finish(sums)
+            return softmax(values, np.array([values.shape[1]])) if encoded.classes else values
 
-        before, weights = run(sample), np.zeros(len(encoded.features))
-        for feature in range(len(weights)):
+        sums = contribution(sample, np.arange(len(columns)))
+        before, weights = run(sums), np.zeros(len(encoded.features))
+        for feature in np.unique(columns["feature"][columns["level"] != encoding.ZERO]):
             check(encoded.stop)
-            shuffled, own = sample.copy(), columns["feature"] == feature
-            shuffled[:, own] = np.roll(sample[:, own], 1, axis=0)
-            weights[feature] = np.sqrt(np.square(run(shuffled) - before).mean())
+            own = np.flatnonzero(columns["feature"] == feature)
+            part = contribution(sample[:, own], own)
+            moved = run(sums + (np.roll(part, 1, axis=0) - part))
+            weights[feature] = np.sqrt(np.square(moved - before).mean())
         return weights
 
 

@@ -1,23 +1,27 @@
 """Support vector regression with a Gaussian kernel."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from threading import Thread
 from typing import Any
 
 import numpy as np
 from numba import njit
 from pydantic import Field
 
-from duckgrove.udf.arrays import Array, Floats, Ints
+from duckgrove.udf.arrays import Array, Flags, Floats, Ints
 from duckgrove.udf.learners.learner import (
     Fitted,
     Learner,
     Predictor,
     RegressionOptions,
     SeededOptions,
+    Stages,
 )
 from duckgrove.udf.learners.storage import joined, stored
 from duckgrove.udf.models.algorithm import Examples
 from duckgrove.udf.models.model import Model
+from duckgrove.udf.stopping import check
 
 # The library cannot be interrupted, so a fit that will not settle must end by itself.
 _MOST_STEPS_PER_ROW = 200
@@ -51,6 +55,17 @@ class Svm(Learner):
         machines = (widths, vectors, first_cell, weights, first_weight, constants)
         return lambda matrix, which, _outputs: _sum_kernels(matrix, which, *machines)
 
+    def stages(self, arrays: dict[str, Array], width: int) -> Stages:
+        weights, gamma = arrays["weights"], arrays["constants"][0]
+        vectors = arrays["vectors"].reshape(len(weights), width)
+
+        def exponents(values: Floats, places: Ints) -> Floats:
+            own = vectors[:, places]
+            lengths = np.square(values).sum(axis=1, keepdims=True) + np.square(own).sum(axis=1)
+            return gamma * (2 * values @ own.T - lengths)
+
+        return Stages(exponents, lambda sums: np.exp(np.minimum(sums, 0)) @ weights[:, None])
+
     def notes(self, model: Model, rows: int) -> list[str]:
         most = model.options["max_samples"]
         sampled = [f"fitted on a sample of {most:,} rows (`max_samples`)"] * (rows > most)
@@ -67,7 +82,23 @@ def fit_svm(examples: Examples, options: SvmOptions) -> Any:
     gamma = options.gamma or 0.5 / (inputs.var(axis=0).sum() or 1)
     steps = _MOST_STEPS_PER_ROW * len(rows)
     machine = SVR(C=options.c, epsilon=options.epsilon, gamma=gamma, max_iter=steps)
-    return machine.fit(inputs, examples.target[rows])
+    return _abandonable(lambda: machine.fit(inputs, examples.target[rows]), examples.stop)
+
+
+def _abandonable(work: Callable[[], Any], stop: Flags) -> Any:
+    """Run work that cannot poll in a thread that neither Ctrl-C nor Python's exit waits for."""
+    result: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except Exception as error:
+            result.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    while not wait([result], timeout=0.05).done:
+        check(stop)
+    return result.result()
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc"})
