@@ -1,9 +1,14 @@
 """C5.0 through SQL, on cases small enough to work by hand, and on bad input."""
 
 import duckdb
+import numpy as np
 import pytest
 
+from duckgrove.udf.models.model import Model
 from duckgrove.udf.trees.c50 import growing
+from duckgrove.udf.trees.c50.classifier import ALGORITHM
+from duckgrove.udf.trees.c50.scoring import WHOLE_VOTES
+from duckgrove.udf.trees.tree import Tree
 
 
 def train(db, data, options="null", target="y"):
@@ -135,6 +140,55 @@ def test_boosting_follows_a_diagonal_better_than_one_model(db, as_rules):
         errors += db.sql(f"select count_if(prediction <> y) from {scored}").fetchall()[0]
     assert db.sql("select max(trial) from rules('model')").fetchall() == [(15,)]
     assert errors[1] < 0.85 * errors[0]
+
+
+@pytest.mark.parametrize(("is_whole", "answer"), [(True, "a"), (False, "b")])
+def test_a_boosted_tree_casts_one_vote_for_a_row_that_spreads(db, is_whole, answer):
+    train(db, repeated((1, "a", 30), (2, "b", 10)))
+    model = Model.from_bytes(*db.sql("select grove_model.data, 1 from model").fetchall()[0])
+    stump = Tree.of(model)
+    # A NULL finds a to be 0.6, 0.6 and 0.1: it wins two whole votes, but under half of the parts.
+    weights = [np.array([[a, b], [a, 0], [0, b]]) * 1e9 for a, b in ((6, 4), (6, 4), (1, 9))]
+    tree, roots = Tree.joined([stump._replace(weights=own) for own in weights])
+    model.arrays = (
+        tree._asdict() | {"roots": roots} | ({WHOLE_VOTES: np.ones(1)} if is_whole else {})
+    )
+    scores = ALGORITHM.scorer([model])(np.array([[np.nan]]), np.zeros(1, int))
+    votes = np.array([1.2, 0.9] if is_whole else [1.3, 1.7]) + 1 / 6
+    assert scores.values[0] == pytest.approx(votes / votes.sum())
+    assert model.classes[scores.choice[0]] == answer
+    in_sql = db.sql(f"select {ALGORITHM.sql(model)} from (select null::integer as x)")
+    assert in_sql.fetchall() == [(answer,)]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "{trials: 4}",
+        "{trials: 4, costs: [{actual: 1, predicted: 0, cost: 1.5}]}",
+        "{trials: 3, rules: true}",
+    ],
+)
+def test_mixed_groups_with_nulls_vote_as_each_does_alone_and_in_sql(db, options):
+    db.execute(f"""
+        create table t as
+        select
+            n, n % 2 as g, if(n % 5 > 0, n * 37 % 101, null) as a,
+            if(n % 7 > 0, 'k' || n * n % 11, null) as b,
+            (n * 37 % 101 // 40 + n * n % 11 // 6 + (n % 13 = 0)::int) % (2 + g) as y
+        from range(700) t(n);
+        create table models as
+        from train_classifier('t', 'y', exclude := ['n'], group_by := ['g'], options := {options})
+    """)
+    assert db.sql("select max(trial) > 1 from rules('models')").fetchall() == [(True,)]
+    scored = "select prediction::varchar, probability from predict({}) where g = {} order by n"
+    for g in (0, 1):
+        own = f"'(from models where g = {g})'"
+        alone = db.sql(scored.format(f"{own}, '(from t where g = {g})'", g)).fetchall()
+        assert db.sql(scored.format("'models', 't'", g)).fetchall() == alone
+        data = db.sql(f"select grove_model.data, 1 from models where g = {g}").fetchall()[0]
+        in_sql = f"select {ALGORITHM.sql(Model.from_bytes(*data))} from t where g = {g} order by n"
+        assert db.sql(in_sql).fetchall() == [row[:1] for row in alone]
 
 
 def test_boosting_stops_at_a_faultless_tree(db):

@@ -133,7 +133,7 @@ def _visits(
     model: Model, tree: Tree, root: int
 ) -> Iterator[tuple[int, int | None, int, Test | None]]:
     leads_to: dict[int, Test] = {}
-    for index, parent, depth in tree.depth_first(root):
+    for index, parent, depth in tree.depth_first([root]):
         if children := tree.children(index):
             leads_to.update(zip(children, branch_tests(tree, index, model.features), strict=True))
         yield index, parent, depth, leads_to.pop(index, None)

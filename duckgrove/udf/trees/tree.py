@@ -80,13 +80,15 @@ class Tree(NamedTuple):
         first = int(self.nodes["first_child"][index])
         return range(first, first + int(self.nodes["child_count"][index]))
 
-    def depth_first(self, root: int = 0) -> Iterator[tuple[int, int | None, int]]:
-        """Yield each node with its parent and depth, in the order that a tree is printed."""
-        waiting: list[tuple[int, int | None, int]] = [(root, None, 0)]
+    def depth_first(self, roots: Sequence[int] = (0,)) -> Iterator[tuple[int, int | None, int]]:
+        """Yield each node with its parent and depth, in the order that trees are printed."""
+        first, count = self.nodes["first_child"].item, self.nodes["child_count"].item
+        waiting: list[tuple[int, int | None, int]] = [(root, None, 0) for root in roots[::-1]]
         while waiting:
             index, _, depth = visit = waiting.pop()
             yield visit
-            waiting += [(child, index, depth + 1) for child in reversed(self.children(index))]
+            for branch in range(count(index) - 1, -1, -1):
+                waiting.append((first(index) + branch, index, depth + 1))
 
 
 def class_shares(weights: Floats) -> Floats:

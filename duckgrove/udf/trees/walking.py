@@ -13,6 +13,8 @@ from duckgrove.udf.arrays import Array, Flags, Floats, Ints
 from duckgrove.udf.trees.tree import LEAF, NO_BRANCH, Grove
 
 SPREAD = -1
+# A rule sifts this many adjacent rows of one model at a time.
+_BLOCK = 256
 
 
 def walker(grove: Grove, values: Floats) -> Callable[[Floats, Ints], tuple[Floats, Ints]]:
@@ -87,40 +89,69 @@ def vote(
 
     A rule is a chain of tests, with its confidence in thousandths as its leaf's weight. A bare leaf
     closes a set, and answers if no rule did. Of several sets, each votes for its own winner.
+    It is quickest when each model's rows are together.
     """
     shape = (len(which), weights.shape[1])
     votes, surest, voters = np.zeros(shape), np.zeros(shape), np.zeros(shape, np.int64)
-    tally, best = np.zeros(shape[1]), np.zeros(shape[1], np.int64)
-    for row, model in enumerate(which):
-        is_alone = True
+    tally, best = np.zeros((_BLOCK, shape[1])), np.zeros((_BLOCK, shape[1]), np.int64)
+    live, start = np.empty(_BLOCK, np.uint64), 0
+    while start < len(which):
+        model, size, is_alone = which[start], 1, True
+        while size < _BLOCK and start + size < len(which) and which[start + size] == model:
+            size += 1
+        block = inputs[start : start + size]
         for place in range(bounds[model], bounds[model + 1]):
-            index = roots[place]
-            node = nodes[index]
-            is_closing = node.feature == LEAF
-            while node.feature != LEAF and _branch(node, edges, inputs[row, node.feature]) == 0:
-                index = node.first_child
-                node = nodes[index]
-            if node.feature != LEAF:
-                continue
-            winner = 0
-            for label in range(shape[1] if is_closing else 0):
-                winner = label if tally[label] > tally[winner] else winner
-            if not is_closing or not tally[winner]:
-                label = node.prediction
-                if not tally[label] or weights[index, label] > weights[best[label], label]:
-                    best[label] = index
-                tally[label] += weights[index, label]
-                winner = label
-            if is_closing:
-                is_alone &= place == bounds[model + 1] - 1
-                for label in range(shape[1]):
-                    if tally[label] and (is_alone or label == winner):
-                        confidence = weights[best[label], label]
-                        votes[row, label] += tally[label] if is_alone else confidence
-                        if confidence > surest[row, label]:
-                            surest[row, label], voters[row, label] = confidence, best[label]
-                    tally[label] = 0
+            index, count = roots[place], size
+            for row in range(size):
+                live[row] = row
+            while count and nodes[index].feature != LEAF:
+                count = _keep_passing(nodes[index], edges, block, live, count)
+                index = nodes[index].first_child
+            label, is_closing = nodes[index].prediction, index == roots[place]
+            is_alone &= not is_closing or place == bounds[model + 1] - 1
+            for row in live[:count]:
+                winner = 0
+                for rival in range(shape[1] if is_closing else 0):
+                    winner = rival if tally[row, rival] > tally[row, winner] else winner
+                if not is_closing or not tally[row, winner]:
+                    weight = weights[index, label]
+                    if not tally[row, label] or weight > weights[best[row, label], label]:
+                        best[row, label] = index
+                    tally[row, label] += weight
+                    winner = label
+                at = start + np.int64(row)
+                for rival in range(shape[1] if is_closing else 0):
+                    if tally[row, rival] and (is_alone or rival == winner):
+                        confidence = weights[best[row, rival], rival]
+                        votes[at, rival] += tally[row, rival] if is_alone else confidence
+                        if confidence > surest[at, rival]:
+                            surest[at, rival], voters[at, rival] = confidence, best[row, rival]
+                    tally[row, rival] = 0
+        start += size
     return votes, surest, voters
+
+
+@njit(_nrt=False, no_cpython_wrapper=True)
+def _keep_passing(node: Any, edges: Array, inputs: Floats, live: Array, count: int) -> int:
+    """Keep the first `count` rows that pass a rule's test, with no jump that depends on a value."""
+    column, kept = inputs[:, node.feature], 0
+    own = edges[node.first_edge : node.first_edge + node.edge_count]
+    if not len(own):
+        return 0
+    if node.is_cut:
+        low, high = own[0].value if len(own) > 1 else -np.inf, own[-1].value
+        for row in live[:count]:
+            live[np.uint64(kept)] = row
+            kept += (column[row] > low) & (column[row] <= high)
+        return kept
+    for row in live[:count]:
+        value, at, span = column[row], 0, len(own)
+        while span > 1:
+            at += (span >> 1) * (own[np.uint64(at + (span >> 1))].value <= value)
+            span -= span >> 1
+        live[np.uint64(kept)] = row
+        kept += own[np.uint64(at)].value == value
+    return kept
 
 
 @njit(cache=True, nogil=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from duckgrove.udf.arrays import Floats, Ints
 from duckgrove.udf.models.algorithm import Examples
-from duckgrove.udf.trees.c50.draft import Cases, Draft, Problem
+from duckgrove.udf.trees.c50.draft import Cases, Problem
 from duckgrove.udf.trees.c50.finishing import finish, prune_globally
 from duckgrove.udf.trees.c50.growing import grow
 from duckgrove.udf.trees.c50.merits import tie_breaks, tree_merits
@@ -34,7 +34,7 @@ class Builder:
         return replace(self, problem=self.problem._replace(**settings))  # type: ignore[arg-type]
 
     def tree(self, cases: Cases, regrows: bool, is_global: bool) -> Tree:
-        draft: Draft = grow(self.problem, cases, regrows, self.examples.threads)
+        draft = grow(self.problem, cases, regrows, self.examples.threads)
         if is_global and self.costs is None:
             draft = prune_globally(draft)
         weights = draft.weights / self.problem.multipliers

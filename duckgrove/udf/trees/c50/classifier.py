@@ -15,11 +15,11 @@ from duckgrove.udf.trees.c50.boosting import boost
 from duckgrove.udf.trees.c50.builder import Builder
 from duckgrove.udf.trees.c50.growing import SMALL
 from duckgrove.udf.trees.c50.options import C50Options
-from duckgrove.udf.trees.c50.scoring import rule_set_scorer, tree_scorer
+from duckgrove.udf.trees.c50.scoring import WHOLE_VOTES, rule_set_scorer, tree_scorer
 from duckgrove.udf.trees.c50.sql import rule_sets_sql, trees_sql
 from duckgrove.udf.trees.c50.winnowing import winnow
 from duckgrove.udf.trees.classifier import TreeClassifier
-from duckgrove.udf.trees.tree import Tree
+from duckgrove.udf.trees.tree import LEAF, Tree
 from duckgrove.udf.trees.walking import count_rows
 
 
@@ -50,6 +50,8 @@ class C50(TreeClassifier):
         else:
             _count_rows(tree, roots, examples)
         arrays = {**tree._asdict(), "roots": roots}
+        if len(roots) > 1 and not options.rules:
+            arrays[WHOLE_VOTES] = np.ones(1, np.bool_)
         return arrays if builder.costs is None else arrays | {"costs": builder.costs}
 
     def scorer(self, models: Sequence[Model]) -> Scorer:
@@ -100,15 +102,10 @@ def _with_weight(examples: Examples, options: C50Options) -> Examples:
 
 def _number_rules(tree: Tree, roots: Ints, is_rule_set: bool) -> None:
     """Number the leaves in printing order. A rule set's default is no rule."""
-    first, count = tree.nodes["first_child"].tolist(), tree.nodes["child_count"].tolist()
-    waiting = [root for root in roots[::-1].tolist() if count[root] or not is_rule_set]
-    leaves = []
-    while waiting:
-        index = waiting.pop()
-        if count[index]:
-            waiting += range(first[index] + count[index] - 1, first[index] - 1, -1)
-        else:
-            leaves.append(index)
+    is_leaf = tree.nodes["feature"] == LEAF
+    numbered = roots[~is_leaf[roots]] if is_rule_set else roots
+    visited = np.array([index for index, _, _ in tree.depth_first(numbered.tolist())], np.int64)
+    leaves = visited[is_leaf[visited]]
     tree.nodes["rule_id"][leaves] = np.arange(1, len(leaves) + 1)
 
 

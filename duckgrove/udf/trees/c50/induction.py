@@ -1,8 +1,8 @@
 """Kernels that grow a C5.0 tree and prune it locally, in one walk.
 
-They call each other, so they share a file. A node's cases are a slice of one array of rows, which
-is reordered in place. A case that lacks the tested value visits each child in turn, with its weight
-scaled on the way in and restored on the way out.
+`induce` calls them all, and numba's cache would miss an edit in another file, so they share this one.
+A node's cases are a slice of one array of rows, which is reordered in place. A case that lacks the
+tested value visits each child in turn, with its weight scaled on the way in and restored on the way out.
 """
 
 import math
@@ -286,9 +286,8 @@ def _tally(
         for cell in range(len(table)):
             table[cell] = 0
         for place in range(count):
-            table[np.uint64((column[rows[place]] - low) * class_count + labels[place])] += weights[
-                place
-            ]
+            slot = np.uint64((column[rows[place]] - low) * class_count + labels[place])
+            table[slot] += weights[place]
         filled = cell = 0
         for code in range(low, high + 1):
             for label in range(class_count):
@@ -448,15 +447,10 @@ def _best_subsets(
             bits = values * math.log2(count) - math.lgamma(count + 1) / math.log(2)
         spread = _impurity(total, sizes, n_log_n)
         # Blocks that are alike all merge before a stage is scored.
-        if (is_first or (loss >= 0 and ample >= 2)) and (
-            gain - bits
-        ) / spread >= best_ratio - _NOISE:
-            best_ratio = (gain - bits) / spread
-            offer.gain, offer.spread, offer.branches = (
-                gain / total - bits / known,
-                spread / total,
-                count,
-            )
+        is_scored = is_first or (loss >= 0 and ample >= 2)
+        if is_scored and (gain - bits) / spread >= best_ratio - _NOISE:
+            best_ratio, offer.branches = (gain - bits) / spread, count
+            offer.gain, offer.spread = gain / total - bits / known, spread / total
             for block in range(size):
                 joined[1, block] = joined[0, block]
         if count == 2 or kept < 0:
@@ -697,10 +691,8 @@ def _raised_estimate(
                 inner = nodes[place]
                 if not inner.is_saved:
                     inner.is_saved, reached[count] = 1, place
-                    saved[count, class_count], saved[count, class_count + 1] = (
-                        inner.weight,
-                        inner.estimate,
-                    )
+                    saved[count, class_count] = inner.weight
+                    saved[count, class_count + 1] = inner.estimate
                     for label in range(class_count):
                         saved[count, label] = counts[place, label]
                     count += 1
@@ -723,11 +715,8 @@ def _raised_estimate(
     estimate = nodes[raised].estimate
     for visit in range(count):
         inner = nodes[reached[visit]]
-        inner.is_saved, inner.weight, inner.estimate = (
-            0,
-            saved[visit, class_count],
-            saved[visit, class_count + 1],
-        )
+        inner.is_saved = 0
+        inner.weight, inner.estimate = saved[visit, class_count], saved[visit, class_count + 1]
         for label in range(class_count):
             counts[reached[visit], label] = saved[visit, label]
     return estimate

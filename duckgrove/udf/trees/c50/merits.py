@@ -3,7 +3,7 @@
 import numpy as np
 
 from duckgrove.udf.arrays import Floats, Ints
-from duckgrove.udf.trees.tree import Tree
+from duckgrove.udf.trees.tree import Tree, class_shares
 
 
 def tree_merits(shares: Floats, costs: Floats | None) -> Floats:
@@ -13,14 +13,20 @@ def tree_merits(shares: Floats, costs: Floats | None) -> Floats:
 
 def boosted_merits(tree: Tree, roots: Ints, costs: Floats | None) -> Floats:
     """Return each node's confidence in its own class, smoothed towards its root's."""
-    weights = tree.weights
-    if costs is not None:
-        # Otherwise a rare and costly class would always be outvoted.
-        weights = weights * costs.sum(axis=0) / costs.sum(axis=0).mean()
-    priors = weights[roots] / weights[roots].sum(axis=1, keepdims=True)
-    priors = priors.repeat(np.diff(roots, append=len(weights)), axis=0)
-    smoothed = (weights + priors) / (weights.sum(axis=1, keepdims=True) + 1)
-    return np.where(tree.nodes["prediction"][:, None] == np.arange(weights.shape[1]), smoothed, 0)
+    weights = tree.weights * stakes(costs, tree.weights.shape[1])
+    priors = class_shares(weights[roots]).repeat(np.diff(roots, append=len(weights)), axis=0)
+    is_own = tree.nodes["prediction"][:, None] == np.arange(weights.shape[1])
+    return np.where(is_own, smoothed(weights, priors), 0)
+
+
+def stakes(costs: Floats | None, class_count: int) -> Floats:
+    """Return each class's weight in a vote. Without it a rare, costly class is always outvoted."""
+    return np.ones(class_count) if costs is None else costs.sum(axis=0) / costs.sum(axis=0).mean()
+
+
+def smoothed(weights: Floats, priors: Floats) -> Floats:
+    """Return class shares after one more row, which is divided as the priors are."""
+    return (weights + priors) / (weights.sum(axis=1, keepdims=True) + 1)
 
 
 def tie_breaks(class_weights: Floats) -> Floats:

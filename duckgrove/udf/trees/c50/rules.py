@@ -152,20 +152,11 @@ class _RuleMaker:
                     (value, 0)
                     for value in values[np.unique(self.cases.codes[feature, rule.covered])]
                 ]
-            nodes[index] = (
-                feature,
-                is_cut,
-                index + 1,
-                1,
-                len(edges),
-                len(own),
-                NO_BRANCH,
-                NO_BRANCH,
-                0,
-                0,
-                0,
-                0,
-            )
+            node = nodes[index]
+            node["feature"], node["is_cut"] = feature, is_cut
+            node["first_child"], node["child_count"] = index + 1, 1
+            node["first_edge"], node["edge_count"] = len(edges), len(own)
+            node["other"] = node["missing"] = NO_BRANCH
             edges += own
         return self._ending_in(nodes, edges, rule.label, rule.confidence)
 
@@ -182,11 +173,8 @@ class _RuleMaker:
         self, nodes: Array, edges: list[tuple[float, int]], label: int, confidence: float
     ) -> Tree:
         weights = np.zeros((len(nodes), len(self.priors)))
-        nodes["prediction"], nodes["feature"][-1], weights[-1, label] = (
-            label,
-            LEAF,
-            _vote(confidence),
-        )
+        nodes["prediction"], nodes["feature"][-1] = label, LEAF
+        weights[-1, label] = _vote(confidence)
         return Tree(nodes, np.array(edges, EDGE), weights)
 
     def _cover_classes(self, rules: list[Rule]) -> Array:

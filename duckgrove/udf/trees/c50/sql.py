@@ -7,8 +7,8 @@ import numpy as np
 from duckgrove.udf.arrays import Floats
 from duckgrove.udf.models.model import Model
 from duckgrove.udf.quoting import literal
-from duckgrove.udf.trees.c50.merits import tie_breaks
-from duckgrove.udf.trees.c50.scoring import merits_of
+from duckgrove.udf.trees.c50.merits import stakes, tie_breaks, tree_merits
+from duckgrove.udf.trees.c50.scoring import WHOLE_VOTES, merits_of
 from duckgrove.udf.trees.conditions import branch_tests, operand
 from duckgrove.udf.trees.reading import rule_tests
 from duckgrove.udf.trees.sql import tree_sql
@@ -21,10 +21,15 @@ def trees_sql(model: Model) -> str:
     if len(tree.nodes) == 1:
         return tree_sql(model, tree)
     merits, parts = merits_of(model), tree.parts()
+    breaks = tie_breaks(tree.weights[0])
+    if WHOLE_VOTES in model.arrays:
+        values = np.column_stack([tree.shares(), tree.weights.sum(axis=1)])
+        answers = [_trial_sql(model, tree, root, values, parts) for root in roots]
+        return _elected(model, answers, breaks)
     trials = [_merits_sql(model, tree, root, merits, parts) for root in roots]
     totals = [
         " + ".join([literal(tie_break), *(trial[label] for trial in trials if label in trial)])
-        for label, tie_break in enumerate(tie_breaks(tree.weights[0]))
+        for label, tie_break in enumerate(breaks)
     ]
     voted = _best_class(model, totals)
     return voted if len(roots) > 1 else f"coalesce({tree_sql(model, tree)}, {voted})"
@@ -52,11 +57,39 @@ def rule_sets_sql(model: Model) -> str:
         answers.append(f"list_max([{', '.join(entries)}])")
     if len(answers) == 1:
         return f"{literal(list(model.classes))}[-({answers[0]}[2])::integer]"
+    return _elected(model, answers, np.zeros(len(model.classes)))
+
+
+def _elected(model: Model, answers: list[str], breaks: Floats) -> str:
+    """Return the class with the most confidence, from each trial's [merit, -class, confidence]."""
     totals = [
-        f"list_sum([if(_grove_set[2] = -{label + 1}, _grove_set[3], 0) for _grove_set in _grove_sets])"
-        for label in range(len(model.classes))
+        f"list_sum([if(_grove_vote[2] = -{label}, _grove_vote[3], 0) for _grove_vote in _grove_votes])"
+        f" + {literal(tie_break)}"
+        for label, tie_break in enumerate(breaks, 1)
     ]
-    return f"[{_best_class(model, totals)} for _grove_sets in [[{', '.join(answers)}]]][1]"
+    return f"[{_best_class(model, totals)} for _grove_votes in [[{', '.join(answers)}]]][1]"
+
+
+def _trial_sql(model: Model, tree: Tree, root: int, values: Floats, parts: Floats) -> str:
+    """Return a boosted tree's answer. `values` holds each node's class shares, and then its size."""
+    count, costs = len(model.classes), model.arrays.get("costs")
+    sums = _merits_sql(model, tree, root, values, parts)
+    pooled = ", ".join(sums.get(column, "0") for column in range(count + 1))
+
+    def weighed(factors: Floats) -> str:
+        places = np.flatnonzero(factors).tolist()
+        return _sum([f"_grove_leaf[{p + 1}] * {literal(factors[p])}" for p in places] or ["0"])
+
+    own_stakes, breaks = stakes(costs, count), tie_breaks(tree.weights[root])
+    staked, merits = tree.weights[root] * own_stakes, tree_merits(np.eye(count), costs)
+    size = "_grove_leaf[-1]" if costs is None else f"_grove_leaf[-1] * {weighed(own_stakes)}"
+    entries = [
+        f"[{weighed(merits[:, label])} + {literal(breaks[label])}, -{label + 1}, "
+        f"(_grove_leaf[{label + 1}] * {literal(own_stakes[label])} * _grove_leaf[-1]"
+        f" + {literal(staked[label] / staked.sum())}) / ({size} + 1)]"
+        for label in range(count)
+    ]
+    return f"[list_max([{', '.join(entries)}]) for _grove_leaf in [[{pooled}]]][1]"
 
 
 def _merits_sql(
