@@ -85,10 +85,8 @@ TABLES = {name: examples(rows) for name, rows in SIZES.items()} | {
     "long text": examples(50_000, TEXT),
     "2,000 groups": examples(100_000, "n % 2000 as shop,"),
     "100 groups": examples(5_000, "n % 100 as shop,"),
-    "300 classes": examples(
-        50_000,
-        label="'class ' || floor(300 * (amount / 130) ** 2 / unit(n + 1, 11) ** 0.3)::int % 300",
-    ),
+    # A bell curve, whose tails are classes of a row or two.
+    "300 classes": examples(50_000, label="'class ' || round(amount * 3.1)::int"),
 }
 INPUTS = {
     **TABLES,
