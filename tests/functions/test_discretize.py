@@ -73,5 +73,5 @@ def test_a_column_of_the_wrong_type_is_named(db, values, extra):
 @pytest.mark.parametrize("arguments", ["'spent'", "'shop', group_by := 'spent'"])
 def test_a_misspelt_column_is_answered_with_the_nearest(db, rows, arguments):
     db.execute(f"create table t as select range as spend, 1 as shop from range({rows})")
-    with pytest.raises(duckdb.Error, match="Unknown column 'spent'. Did you mean 'spend'"):
+    with pytest.raises(duckdb.Error, match=r"Unknown column 'spent'\. Did you mean 'spend'"):
         db.sql(f"from discretize('t', {arguments})").fetchall()

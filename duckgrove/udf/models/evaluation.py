@@ -72,7 +72,7 @@ def _against_majority(model: Model, outcome: Outcome) -> tuple[Metrics, Metrics]
     prior = np.zeros(len(labels))
     prior[: len(model.classes)] = np.array(model.baseline) / sum(model.baseline)
     majority = np.full_like(actual, prior.argmax())
-    naive = class_metrics(actual, majority, np.broadcast_to(prior, chances.shape), labels)
+    naive = class_metrics(actual, majority, prior[None], labels)
     return class_metrics(actual, chosen, chances, labels), naive
 
 
@@ -103,8 +103,12 @@ def _outcomes(
         code_of = {label: code for code, label in enumerate(dict.fromkeys([*classes, *seen]))}
         if len(code_of) > 2 * len(classes) + 1_000:
             raise GroveError(f"Column '{target}' does not hold the model's classes.")
-        require_room(8 * len(own) * len(code_of))
-        chances = np.zeros((len(own), len(code_of)))
-        chances[:, : len(classes)] = scores.values[own, : len(classes)]
+        chances = scores.values[:, : len(classes)]
+        if len(own) < len(chances):
+            require_room(8 * len(own) * len(classes))
+            chances = chances[own]
+        if len(code_of) > len(classes):
+            require_room(8 * len(own) * len(code_of))
+            chances = np.hstack([chances, np.zeros((len(own), len(code_of) - len(classes)))])
         actual = np.array([code_of[label] for label in seen])[place]
         yield index, Outcome(list(code_of), actual, scores.choice[own], chances)

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from duckgrove.udf.arrays import Flags, Floats, Ints
+from duckgrove.udf.arrays import Floats, Ints
 
 # One confident mistake should cost much, but not everything.
 _LEAST_PROBABILITY = 1e-15
+# Reading one column of a wide table costs as much as reading its neighbours too.
+_CLASSES_AT_A_TIME = 16
 
 Metrics = dict[tuple[str, str | None], float | None]
 
@@ -15,21 +17,20 @@ Metrics = dict[tuple[str, str | None], float | None]
 def class_metrics(actual: Ints, chosen: Ints, chances: Floats, labels: Sequence[str]) -> Metrics:
     """Return figures by metric and class; the class is None for a figure over all of them.
 
-    `chances` is rows by labels. Balanced accuracy and AUC (each class against the rest) are
-    means over the classes that occur.
+    `chances` is rows by labels, or one row that holds for all. Balanced accuracy and AUC (each
+    class against the rest) are means over the classes that occur.
     """
     count = len(labels)
     occurs, picked = np.bincount(actual, minlength=count), np.bincount(chosen, minlength=count)
     right = np.bincount(actual[actual == chosen], minlength=count)
     present = np.flatnonzero(occurs)
-    areas = [_auc(actual == c, chances[:, c]) for c in present] if len(present) > 1 else []
-    of_actual = np.maximum(chances[np.arange(len(actual)), actual], _LEAST_PROBABILITY)
+    of_actual = chances[np.arange(len(chances)), actual]
     metrics: Metrics = {
         ("accuracy", None): right.sum() / len(actual),
         ("balanced_accuracy", None): (right[present] / occurs[present]).mean(),
-        ("auc", None): float(np.mean(areas)) if areas else None,
+        ("auc", None): _mean_auc(actual, chances, present) if len(present) > 1 else None,
         # Sorted, so that the sum does not depend on the order of the rows.
-        ("log_loss", None): 0 - np.sort(np.log(of_actual)).mean(),
+        ("log_loss", None): 0 - np.sort(np.log(np.maximum(of_actual, _LEAST_PROBABILITY))).mean(),
     }
     for code, label in enumerate(labels):
         metrics["precision", label] = _share(right[code], picked[code])
@@ -53,11 +54,20 @@ def amount_metrics(actual: Floats, predicted: Floats) -> Metrics:
     }
 
 
-def _auc(is_positive: Flags, score: Floats) -> float:
-    """The chance that a positive row outscores a negative one; a tie counts half."""
-    positives, negatives = np.sort(score[is_positive]), np.sort(score[~is_positive])
-    beaten = negatives.searchsorted(positives) + negatives.searchsorted(positives, "right")
-    return beaten.sum() / (2 * len(positives) * len(negatives))
+def _mean_auc(actual: Ints, chances: Floats, present: Ints) -> float:
+    """The chance that a class's row outscores another's, by class; a tie counts half."""
+    if len(chances) == 1:
+        return 0.5
+    areas = []
+    for start in range(0, len(present), _CLASSES_AT_A_TIME):
+        codes = present[start : start + _CLASSES_AT_A_TIME]
+        for code, scores in zip(codes, chances.take(codes, 1).T.copy(), strict=True):
+            positives = np.sort(scores[actual == code])
+            scores.sort()
+            beaten = scores.searchsorted(positives) + scores.searchsorted(positives, "right")
+            count = len(positives)
+            areas.append((beaten.sum() - count**2) / (2 * count * (len(scores) - count)))
+    return float(np.mean(areas))
 
 
 def _share(part: float, whole: float) -> float | None:

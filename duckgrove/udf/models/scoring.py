@@ -22,6 +22,11 @@ from duckgrove.udf.models.algorithm import (
 from duckgrove.udf.models.model import Model
 from duckgrove.udf.models.recoding import recode_for_models
 from duckgrove.udf.rows import Key, Rows, is_moment
+from duckgrove.udf.stopping import check, stop_flag
+
+# A whole table is scored in batches, so that a scorer's working arrays stay small.
+_BATCH_CELLS = 250_000
+_LEAST_BATCH_ROWS = 2_048
 
 
 class Scored(NamedTuple):
@@ -89,18 +94,21 @@ class ModelSet:
         group = np.array([self._by_key.get(key, -1) for key in row_keys])[row_group]
         which = np.where(self._is_fitted[group], group, -1)
         inputs, unseen = self._layout.encode(rows, which)
-        require_room(8 * rows.count * self._class_counts.max())
         return Scored(group, which, self._run(inputs, which), unseen)
 
     def _run(self, inputs: Floats, which: Ints) -> Scores:
-        if len(self._scorers) == 1 and (which >= 0).all():
+        count, width = len(which), max(1, self._class_counts.max())
+        step = max(_LEAST_BATCH_ROWS, _BATCH_CELLS // width)
+        if count <= step and len(self._scorers) == 1 and (which >= 0).all():
             scorer, place = self._scorers[0]
             return scorer(inputs, place[which])
-        count, width = len(which), max(1, self._class_counts.max())
+        require_room(8 * count * width)
         scores = Scores(np.zeros((count, width)), np.zeros(count, int), np.zeros(count, int))
         for scorer, place in self._scorers:
-            rows = np.flatnonzero(place[which] >= 0)
-            if len(rows):
+            own = np.flatnonzero(place[which] >= 0)
+            for start in range(0, len(own), step):
+                check(stop_flag())
+                rows = own[start : start + step]
                 part = scorer(inputs[rows], place[which[rows]])
                 scores.values[rows, : part.values.shape[1]] = part.values
                 scores.choice[rows], scores.rule[rows] = part.choice, part.rule

@@ -1,5 +1,6 @@
 """Cross-validation: each fold of each group is tested by a model that never saw it."""
 
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from duckgrove.udf.arrays import Flags, Ints
 from duckgrove.udf.models.algorithm import Record
 from duckgrove.udf.models.evaluation import evaluate, without_a_model
 from duckgrove.udf.models.folds import shuffled_folds, time_blocks
+from duckgrove.udf.models.model import Model
 from duckgrove.udf.models.request import MOST_FOLDS, Request, Validation
 from duckgrove.udf.models.scoring import ModelSet
 from duckgrove.udf.parallel import spread
@@ -17,6 +19,7 @@ from duckgrove.udf.rows import Key, Rows, is_number
 
 # An integer target with more values than this is taken for an amount.
 _MOST_INTEGER_CLASSES = 20
+_BATCH_ROWS = 1_000
 
 
 class _Fold(NamedTuple):
@@ -61,20 +64,46 @@ def cross_validate(rows: Rows, plan: Validation, threads: int, stop: Flags) -> l
         tested = numbers[1:] if plan.order_by and len(numbers) > 1 else numbers
         folds += [_Fold(key, usable, fold, number) for number in tested]
 
-    def test(fold: _Fold) -> list[Record]:
-        key, members, fold_of_row, number = fold
-        held = members[fold_of_row == number]
-        learned = members[fold_of_row < number if plan.order_by else fold_of_row != number]
-        model, _ = trainer.fit(key, learned, max(1, threads // len(folds)))
-        found = [without_a_model(len(held))]
-        if model.is_fitted:
-            found = list(evaluate(ModelSet([model]), rows.take(held)))
-        return [{"key": key, "fold": names[number] if names else str(number), **r} for r in found]
+    def test(places: list[int]) -> dict[int, list[Record]]:
+        found: dict[int, list[Record]] = {}
+        fitted: dict[int, tuple[Model, Ints]] = {}
+        for place in places:
+            key, members, fold_of_row, number = folds[place]
+            held = members[fold_of_row == number]
+            learned = members[fold_of_row < number if plan.order_by else fold_of_row != number]
+            model, _ = trainer.fit(key, learned, max(1, threads // len(folds)))
+            found[place] = [] if model.is_fitted else [without_a_model(len(held))]
+            if model.is_fitted:
+                fitted[place] = model, held
+        if fitted:
+            models, tested = zip(*fitted.values(), strict=True)
+            place_of_model = list(fitted)
+            for record in evaluate(ModelSet(models), rows.take(np.concatenate(tested))):
+                found[place_of_model[record["model"]]].append(record)
+        return found
 
-    records = [record for part in spread(test, folds, threads) for record in part]
-    if all(record["model"] is None for record in records):
+    found = dict(pair for part in spread(test, _batches(folds), threads) for pair in part.items())
+    if all(record["model"] is None for part in found.values() for record in part):
         raise GroveError("No fold has two rows with a target to learn from, so none can be tested.")
-    return [{name: r[name] for name in r if name != "model"} for r in records]
+    return [
+        {"key": key, "fold": names[number] if names else str(number)}
+        | {name: record[name] for name in record if name != "model"}
+        for place, (key, _, _, number) in enumerate(folds)
+        for record in found[place]
+    ]
+
+
+def _batches(folds: list[_Fold]) -> list[list[int]]:
+    """Return the places of folds to test together, which is quicker for small groups.
+
+    The folds of a batch share their number, so each is of another group.
+    """
+    batches: dict[tuple[int, int], list[int]] = defaultdict(list)
+    rows: Counter[int] = Counter()
+    for place, fold in enumerate(folds):
+        rows[fold.number] += len(fold.rows)
+        batches[fold.number, rows[fold.number] // _BATCH_ROWS].append(place)
+    return list(batches.values())
 
 
 def _choose_task(rows: Rows, requests: list[Request]) -> Request:
