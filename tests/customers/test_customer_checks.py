@@ -1,5 +1,7 @@
 """Slips in the files and settings that would otherwise change the results unseen."""
 
+from datetime import date
+
 import pytest
 
 from duckgrove.errors import GroveError
@@ -24,6 +26,12 @@ def test_slips_are_reported(build_project):
     assert columns[-2:] == ["customer_customer_Amount", "customer_amount"]
     with pytest.raises(GroveError, match=r"(?s)ignore_attributes.*scor "):
         build_project({"duckgrove.toml": settings.format("scor")})
+
+
+def test_a_day_whose_every_line_is_doubled_is_reported(build_project):
+    lines = "order_id,product_id,quantity,amount\n" + "1,P1,1,5\n2,P2,1,6\n" * 2 + "2,P1,1,5\n"
+    db = build_project(FILES | {"raw/order_lines.csv": lines}, "order_lines_repeated")
+    assert db.sql("from checks.order_lines_repeated").fetchall() == [(date(2024, 3, 1), 2)]
 
 
 @pytest.mark.parametrize(

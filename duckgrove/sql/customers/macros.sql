@@ -1,7 +1,7 @@
 {# The values of each ordered feature, worst first. #}
 {% macro scale(feature) -%}
     {{ {
-        'amount_band': ['low', 'fairly low', 'medium', 'fairly high', 'high'],
+        'amount_band': FIVE_BANDS,
         'customer_size': ['very small', 'small', 'mid-sized', 'large', 'very large'],
         'frequency': ['once', 'twice', '3 to 5 times', '6 or more times'],
         'recency': ['over 60 days ago', '31 to 60 days ago', 'in the last 30 days'],
@@ -44,24 +44,8 @@
     last_ordered_on, category, {{ features() }}
 {%- endmacro %}
 
-{# Ties can leave `discretize` fewer than five bins. Spreading them over 1 to 5 keeps the
-   highest "high", and makes a lone bin "medium". #}
-{% macro spread_bins(binned, keys) -%}
-    select
-        * exclude (bin_rank),
-        coalesce(
-            1 + round(4 * (bin_rank - 1) / nullif(max(bin_rank) over siblings - 1, 0)), 3
-        )::integer as grade
-    from (
-        select *, dense_rank() over (siblings order by bin) as bin_rank
-        from {{ binned | identifier }}
-        window siblings as (partition by {{ names(keys) }})
-    )
-    window siblings as (partition by {{ names(keys) }})
-{%- endmacro %}
-
 {% macro names(columns) -%}
-    {% for column in columns %}{{ column | identifier }}{% if not loop.last %}, {% endif %}{% endfor %}
+    {{ columns | map('identifier') | join(', ') }}
 {%- endmacro %}
 
 {# The periods whose outcome was known at the end of period `origin`. The oldest full period cannot

@@ -127,8 +127,6 @@ group by all
     'overdue_share': ['overdue money', '% of a usual bill', 100],
 } %}
 
-{% set BANDS = ['low', 'fairly low', 'medium', 'fairly high', 'high'] %}
-
 {# C5.0 sends a NULL down every branch, and then no one rule applies. A number below all others
    keeps it on one path, and lets a rule test for it. #}
 {% set UNKNOWN_NUMBER = -1e15 %}

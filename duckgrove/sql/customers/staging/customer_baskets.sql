@@ -18,9 +18,11 @@ with baskets as (
     inner join {{ ref('marts.product_sales') }} using (product_id, period)
     where customer_id is not null and purchases.amount > 0
     group by period, customer_id
-),
+)
 
-binned as (from discretize('baskets', 'spend', bins := 5, group_by := ['period']))
-
-select period, customer_id, product_mix, {{ scale('customer_size') }}[grade] as customer_size
-from ({{ spread_bins('binned', ['period']) }})
+select
+    period,
+    customer_id,
+    product_mix,
+    {{ scale('customer_size') }}[{{ bin_of_five('max(bin) over (partition by period)') }}] as customer_size
+from discretize('baskets', 'spend', bins := 5, group_by := ['period'])

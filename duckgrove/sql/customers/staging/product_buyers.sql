@@ -15,7 +15,10 @@ with buyers as (
     where customer_id is not null and amount > 0
 ),
 
-binned as (from discretize('buyers', 'amount', bins := 5, group_by := ['product_id', 'period'])),
+binned as (
+    select *, {{ bin_of_five('max(bin) over (partition by product_id, period)') }} as grade
+    from discretize('buyers', 'amount', bins := 5, group_by := ['product_id', 'period'])
+),
 
 described as (
     select
@@ -40,7 +43,7 @@ described as (
             when earlier.has_bought then 'bought'
             else 'did not buy'
         end as previous_period
-    from ({{ spread_bins('binned', ['product_id', 'period']) }})
+    from binned
     inner join {{ ref('marts.customer_periods') }} using (period)
     left join (
         select product_id, customer_id, period - 1 as period, true as has_bought from buyers

@@ -82,12 +82,7 @@ worded as (
             when operator = 'not in' then subject || ' is anything but ' || listed
             when operator = '<=' then subject || ' is at most ' || listed
             else subject || ' is over ' || listed
-        end || if(
-            operator not in ('is null', 'not in')
-                and or_null,
-            ' (or blank)',
-            ''
-        ) as phrase
+        end || if(operator not in ('is null', 'not in') and or_null, ' (or blank)', '') as phrase
     from terms
     left join phrases using (feature)
     cross join shorter_ways

@@ -14,8 +14,7 @@ bins as (
 )
 
 select
-    -- Fewer than five bins are spread out, so that the highest is still "high".
-    {{ BANDS }}[coalesce(1 + round(4 * (bin - 1) / nullif(max(bin) over () - 1, 0)), 3)::integer] as band,
+    {{ FIVE_BANDS }}[{{ bin_of_five('max(bin) over ()') }}] as band,
     if(bin = 1, '-infinity'::double, bin_low) as low,
     coalesce(lead(bin_low) over (order by bin), 'infinity'::double) as high,
 from bins

@@ -64,6 +64,7 @@ latest_bills as (
     inner join {{ ref('staging.power_billing') }} as billing
         on coalesce(bills.customer_id, 'unknown') = billing.customer_id
         and bills.billed_on = billing.last_billed_on
+    where {{ extra_columns('power_sales') | length > 0 }}
     group by billing.known_on, billing.customer_id
 )
 

@@ -1,6 +1,3 @@
 -- ignore_attributes names a column that neither the weather nor the calendar has.
-{% set columns = ['is_holiday', 'condition', 'high', 'low']
-    + extra_columns('weather') | list + extra_columns('calendar') | list -%}
-select attribute
-from unnest({{ IGNORED }}::varchar[]) as ignored (attribute)
-where not list_contains({{ columns | map('lower') | list }}, attribute)
+{% set known = ['is_holiday', 'condition', 'high', 'low'] + extra_columns('weather') + extra_columns('calendar') -%}
+{{ check_unknown_attributes(settings.ignore_attributes, known) }}

@@ -12,14 +12,4 @@ with copies as (
     group by outlet, day, amount, category
 )
 
--- Two equal payments are common. A whole day in equal multiples is not.
-select
-    source,
-    outlet,
-    day,
-    list_reduce(list(distinct row_count), lambda a, b: gcd(a, b)) as copies_of_each_row,
-from copies
-where day <= {{ as_of }}
-group by source, outlet, day
-having copies_of_each_row > 1
-order by all
+{{ check_repeated_days('copies', ['source', 'outlet']) }}
