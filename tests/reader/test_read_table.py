@@ -7,7 +7,7 @@ import pytest
 
 from duckgrove.errors import GroveError, plain_message
 from duckgrove.udf.connection import connect
-from duckgrove.udf.reader import ReadOptions, load_table
+from duckgrove.udf.reader import ReadOptions, load, load_table
 
 
 @pytest.fixture
@@ -115,3 +115,9 @@ def test_a_file_with_merge_markers_is_refused(public_data):
 def test_every_option_can_be_written_in_sql_without_quotes():
     struct = ", ".join(f"{name}: 1" for name in ReadOptions.model_fields)
     assert duckdb.sql(f"select unnest({{{struct}}})").columns == list(ReadOptions.model_fields)
+
+
+def test_a_file_too_heavy_for_the_usual_buffers_is_still_read(sql, tmp_path, monkeypatch):
+    monkeypatch.setattr(load, "_COPY_MEGABYTES", 1)
+    (tmp_path / "b.csv").write_text("n\n1\n2\n")
+    assert sql("from read_table('b.csv')") == [(1,), (2,)]

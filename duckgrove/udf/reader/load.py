@@ -23,6 +23,10 @@ from duckgrove.udf.reader.parts import Part, PartReader, parquet_scan, scan_toge
 from duckgrove.udf.reader.tidy import Rejected
 from duckgrove.udf.reader.traits import Trait
 
+_COPY_MEGABYTES = 64  # For each core.
+_GROUP_CELLS = 800_000
+_MIN_GROUP_ROWS = 2_048
+
 
 @dataclass(frozen=True)
 class Loaded:
@@ -53,13 +57,33 @@ def load_table(
 def save_as_parquet(path: Path, target: Path, options: ReadOptions) -> list[Rejected]:
     """Write the table that `load_table` would create to Parquet. Return the rows left out."""
     with _planned(path, options) as (reader, query):
-        # The copy is short-lived, so quick writing matters more than its size.
-        settings = "format parquet, compression uncompressed, dictionary_size_limit 100"
-        reader.connection.execute(f"copy ({query}) to {literal(str(target))} ({settings})")
+        _copy(reader.connection, query, target)
         if options.overlap == "fail":
             saved = f"(from {parquet_scan([target])})"
             refuse_pasted_overlap(reader.connection, saved, path.name)
         return reader.rejected
+
+
+def _copy(connection: duckdb.DuckDBPyConnection, query: str, target: Path) -> None:
+    # The copy is short-lived, so quick writing matters more than its size.
+    copy = (
+        f"copy ({query}) to {literal(str(target))} "
+        "(format parquet, compression uncompressed, dictionary_size_limit 100, row_group_size "
+    )
+    rows = max(_MIN_GROUP_ROWS, _GROUP_CELLS // len(connection.sql(query).columns))
+    try:
+        # To keep the rows in order, DuckDB queues row groups until it meets its limit.
+        connection.execute(f"set memory_limit = '{_COPY_MEGABYTES * max(2, pa.cpu_count())}MB'")
+        connection.execute(f"{copy}{rows})")
+    except duckdb.OutOfMemoryException:
+        # Long texts, or thousands of columns.
+        connection.execute(f"reset memory_limit; {copy}{_MIN_GROUP_ROWS})")
+    connection.execute(f"set memory_limit = '{_memory_limit()}'")
+
+
+def _memory_limit() -> str:
+    """Return the memory beyond which profiling and the checks spill to disk."""
+    return f"{512 + 128 * pa.cpu_count()}MB"
 
 
 @contextmanager
@@ -68,8 +92,7 @@ def _planned(path: Path, options: ReadOptions) -> Iterator[tuple[PartReader, str
     with tempfile.TemporaryDirectory(prefix="duckgrove-") as scratch:
         config: dict[str, str | bool | int | float | list[str]] = {
             "temp_directory": str(Path(scratch, "spill")),
-            # Profiling spills to disk beyond this, however large the file.
-            "memory_limit": f"{512 + 128 * pa.cpu_count()}MB",
+            "memory_limit": _memory_limit(),
             # A build that is held to fewer threads lowers Arrow's count.
             "threads": pa.cpu_count(),
             "autoinstall_known_extensions": False,
@@ -79,7 +102,12 @@ def _planned(path: Path, options: ReadOptions) -> Iterator[tuple[PartReader, str
                 connection.execute("set enable_progress_bar = false")
                 reader = PartReader(connection, Path(scratch), options)
                 yield reader, _query(reader, list(plain_files(path, Path(scratch))))
-        except (OSError, duckdb.InvalidInputException, duckdb.IOException) as error:
+        except (
+            OSError,
+            duckdb.InvalidInputException,
+            duckdb.IOException,
+            duckdb.OutOfMemoryException,
+        ) as error:
             raise GroveError(f"{path} cannot be read: {str(error).splitlines()[0]}") from None
 
 

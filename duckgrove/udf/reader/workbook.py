@@ -1,12 +1,12 @@
 """Excel and OpenDocument sheets as rows of text cells."""
 
 import datetime
+import posixpath
 import re
 import zipfile
 import zlib
 from dataclasses import dataclass
 from itertools import count
-from pathlib import PurePosixPath
 from typing import IO, Any
 from xml.etree import ElementTree
 
@@ -27,6 +27,7 @@ from duckgrove.udf.reader.tidy import Rejected
 # A workbook is read into memory. A million rows of 50 columns stay within both limits.
 MAX_CELLS = 60_000_000
 MAX_WORKBOOK_BYTES = 4 * 2**30
+_INDEX = ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
 # What follows a cell's column in an .xlsx file, if the cell has a value and not only a format.
 _FILLED = rb'(\d+)"[^>/]*><[^/]'
 
@@ -109,7 +110,13 @@ def _read_sheets(file: File, options: ReadOptions) -> list[Sheet]:
             rows, fractions = _as_text(_grid(sheet), options.decimal or ".")
             if any(row.filled for row in rows):
                 texts.append((name, rows, fractions))
-    except (CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError) as error:
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        RuntimeError,
+        ElementTree.ParseError,
+    ) as error:
         raise GroveError(f"{file.label} cannot be opened as a workbook: {error}.") from None
     return [
         Sheet(name, label, rows, fractions, hidden[name] and not wanted)
@@ -129,19 +136,17 @@ def _check_reach(file: File, name: str, rows: int, columns: int) -> None:
 def _check_archive(file: File, wanted: list[str] | None) -> None:
     """Apply the limits before calamine, which ends the process if it cannot hold a sheet."""
     with zipfile.ZipFile(file.path) as archive:
-        check_unpacked_size(
-            file, sum(own.file_size for own in archive.infolist()), MAX_WORKBOOK_BYTES
-        )
-        members = {PurePosixPath(member).name: member for member in archive.namelist()}
-        if not {"workbook.xml", "workbook.xml.rels"} <= members.keys():
+        size = sum(member.file_size for member in archive.infolist())
+        check_unpacked_size(file, size, MAX_WORKBOOK_BYTES)
+        members = set(archive.namelist())
+        if not members.issuperset(_INDEX):
             return
-        links = ElementTree.fromstring(archive.read(members["workbook.xml.rels"]))
-        targets = {link.get("Id"): PurePosixPath(link.get("Target", "")).name for link in links}
-        book = ElementTree.fromstring(archive.read(members["workbook.xml"]))
+        book, links = (ElementTree.fromstring(archive.read(member)) for member in _INDEX)
+        paths = {link.get("Id"): posixpath.join("/xl", link.get("Target", "")) for link in links}
         for sheet in book.iterfind("{*}sheets/{*}sheet"):
             name = sheet.get("name", "")
             link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
-            if (member := members.get(targets.get(link, ""))) and name in (wanted or [name]):
+            if (member := paths.get(link, "")[1:]) in members and (not wanted or name in wanted):
                 with archive.open(member) as xml:
                     _check_reach(file, name, *_reach(xml))
 
