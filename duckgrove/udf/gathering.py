@@ -61,6 +61,7 @@ _tickets = itertools.count()
 
 def ticket(connection: pa.Array, query: pa.Array, limit: pa.Array) -> pa.Array:
     """Begin a table, and drop any that an earlier query of this connection failed to take."""
+    refuse_correlated(connection)
     table = _Table(connection[0].as_py(), query[0].as_py(), limit[0].as_py() or math.inf)
     forget(table.connection, but_query=table.query)
     number = next(_tickets)
@@ -96,6 +97,15 @@ def take(number: int) -> pa.Array:
     if table.size > _BATCH_BYTES:
         memory.release()
     return structs
+
+
+def refuse_correlated(argument: pa.Array) -> None:
+    """Refuse a UDF that is meant to run once, and that DuckDB runs for each row of an outer query."""
+    if len(argument) > 1:
+        raise GroveError(
+            "This function cannot be called inside a correlated subquery. Call it in a `with` "
+            "clause of the outer query, and read that."
+        )
 
 
 def forget(connection: int, but_query: int | None = None) -> None:

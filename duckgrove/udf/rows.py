@@ -84,7 +84,7 @@ class Rows:
                 column = column.cast(pa.timestamp("us", zone), safe=False).cast(pa.int64())
             elif pa.types.is_time(kind):
                 column = column.cast(pa.time64("us"), safe=False).cast(pa.int64())
-            elif kind in (pa.float32(),) or pa.types.is_decimal(kind) or is_enum(kind):
+            elif kind == pa.float32() or pa.types.is_decimal(kind) or is_enum(kind):
                 # Through text, 1.4 stays 1.4; a direct cast gives a neighbour of it.
                 column = column.cast(pa.large_string())
             values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)

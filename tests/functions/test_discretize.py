@@ -75,3 +75,11 @@ def test_a_misspelt_column_is_answered_with_the_nearest(db, rows, arguments):
     db.execute(f"create table t as select range as spend, 1 as shop from range({rows})")
     with pytest.raises(duckdb.Error, match=r"Unknown column 'spent'\. Did you mean 'spend'"):
         db.sql(f"from discretize('t', {arguments})").fetchall()
+
+
+def test_it_works_inside_a_correlated_subquery(db):
+    binned = "discretize('(from range(6))', 'range', bins := 2)"
+    query = (
+        f"select (select count(*) from {binned} where bin <= n) from range(3) as r(n) order by n"
+    )
+    assert db.sql(query).fetchall() == [(0,), (3,), (6,)]

@@ -72,3 +72,14 @@ def test_rows_of_a_query_that_failed_are_let_go(ending):
         del db
         gc.collect()
     assert not set(gathering._tables) - before
+
+
+@pytest.mark.parametrize("call", [FIT, "predict('model', 't')"])
+def test_a_correlated_call_is_refused_and_the_way_out_works(table, call):
+    table.execute(f"create table model as from {FIT}")
+    query = (
+        "select (select count(*) > 0 from {} as f where f::text > n::text) from range(2) as r(n)"
+    )
+    with pytest.raises(duckdb.Error, match="inside a correlated subquery"):
+        table.sql(query.format(call)).fetchall()
+    assert table.sql(f"with c as (from {call}) {query.format('c')}").fetchall() == [(True,)] * 2

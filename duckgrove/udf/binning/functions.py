@@ -57,7 +57,7 @@ def plan_discretize(
 
 def has_columns(names: pa.Array, schema: pa.Array) -> pa.Array:
     table = Rows.gathered(pa.nulls(1), schema)
-    return pa.array([all(map(table.resolve, names[0].as_py()))])
+    return pa.repeat(all(map(table.resolve, names[0].as_py())), len(names))
 
 
 def _finite(name: str, takes_dates: bool) -> str:

@@ -8,6 +8,7 @@ import pyarrow as pa
 from duckgrove.errors import GroveError
 from duckgrove.udf import cache
 from duckgrove.udf.family import Family, Udf, records
+from duckgrove.udf.gathering import refuse_correlated
 from duckgrove.udf.models import plans
 from duckgrove.udf.rows import Rows, one_list
 from duckgrove.udf.stopping import stop_flag, stoppable
@@ -57,6 +58,7 @@ def load(data: pa.Array, versions: pa.Array) -> pa.Array:
     from duckgrove.udf.models.model import Model
     from duckgrove.udf.models.scoring import ModelSet
 
+    refuse_correlated(data)
     if not data[0].is_valid:
         raise GroveError("`model` has no rows.")
     stored = list(zip(data[0].as_py(), versions[0].as_py(), strict=True))
