@@ -6,9 +6,13 @@ would block readers.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
+
+import pyarrow as pa
 
 from duckgrove.errors import GroveError
 from duckgrove.pipelines.catalog import digest
@@ -24,6 +28,7 @@ from duckgrove.pipelines.delivery.selection import Selection, Table, open_select
 from duckgrove.udf.quoting import identifier, literal
 
 _BATCH_ROWS = 65_536
+_BATCHES_AHEAD = 16
 _EXISTING = """
 select nspname::text, relname::text,
     array(select attname::text from pg_attribute
@@ -138,18 +143,19 @@ def _load(server: Server, selection: Selection, targets: list[_Target]) -> None:
         mark = _mark(target.schema, target.name, selection.is_generated)
         columns = ", ".join(f"{identifier(name)} {kind}" for name, kind in target.columns.items())
         with _naming(target):
+            rows = _rows(selection, target.source)
             if target.old is None:
                 server.run(f"create table {target.sql} ({columns}, constraint {mark} check (true))")
             else:
-                server.run(f"delete from {target.sql}")
+                rows = _read_ahead_during(server, f"delete from {target.sql}", rows)
             if target.old is None or (target.old == target.columns and mark in target.constraints):
-                _copy(server, selection, target.source, target.schema, target.name)
+                server.append(target.schema, target.name, rows)
                 server.run(*_comments(target))
             else:
                 # Altering a table shuts readers out until the commit, so it comes last.
                 staged = f"duckgrove_{len(waiting)}"
                 server.run(f"create temp table {staged} ({columns}) on commit drop")
-                _copy(server, selection, target.source, "pg_temp", staged)
+                server.append("pg_temp", staged, rows)
                 waiting.append((target, staged))
     if waiting:
         lock_between_readers(server, [target.sql for target, _ in waiting])
@@ -172,13 +178,23 @@ def _alter_and_fill(server: Server, target: _Target, staged: str, is_generated: 
     )
 
 
-def _copy(server: Server, selection: Selection, table: Table, schema: str, name: str) -> None:
+def _rows(selection: Selection, table: Table) -> pa.RecordBatchReader:
     cells = (
         f"{translate(kind)[1].format(identifier(column))} as {identifier(shortened(column))}"
         for column, kind, _ in table.columns
     )
     rows = selection.connection.sql(f"select {', '.join(cells)} from {table.sql}")
-    server.append(schema, name, rows.to_arrow_reader(_BATCH_ROWS))
+    return rows.to_arrow_reader(_BATCH_ROWS)
+
+
+def _read_ahead_during(
+    server: Server, statement: str, rows: pa.RecordBatchReader
+) -> pa.RecordBatchReader:
+    """Return the same rows, with the first of them read while the server was busy."""
+    with ThreadPoolExecutor(max_workers=1) as pool:
+        ahead = pool.submit(lambda: list(islice(rows, _BATCHES_AHEAD)))
+        server.run(statement)
+    return pa.RecordBatchReader.from_batches(rows.schema, chain(ahead.result(), rows))
 
 
 def _comments(target: _Target) -> list[str]:
