@@ -4,7 +4,7 @@ import re
 
 from duckdb import DuckDBPyConnection
 
-from duckgrove.udf.quoting import identifier
+from duckgrove.udf.quoting import identifier, literal
 
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 _PRIVATE_NAME = re.compile(
@@ -16,14 +16,15 @@ _PRIVATE_NAME = re.compile(
 )
 # "Card type" holds a category, and no card.
 _NAME_OF_A_KIND = re.compile(r"(\b(type|kind|tier|level)|类型|類型|类别|類別|等级|等級)$")
-_PRIVATE_VALUE = re.compile(
-    r"\w@[\w-]+\.[a-z]"  # An email address.
-    r"|(?<![\w.])(\d{15,19}|\d{17}x|\d{4}([ -]\d{4}){3})(?!\d)"  # A card or identity number.
-    r"|(?<![\d.])1[3-9]\d[ -]?\d{4}[ -]?\d{4}(?!\d)"  # A Chinese mobile number.
-    r"|(?<![\d.])(\+\d[\d ()-]{8,}|0\d{2,4}[ -]\d{6,8}|\(?\d{3}\)?[ -]\d{3}[ -]\d{4})(?!\d)",
-    re.IGNORECASE,
+_PRIVATE_VALUE = (
+    r"(?i)[\pL\d_]@[\pL\d_-]+\.[a-z]"  # An email address.
+    r"|(^|[^\w.])(\d{15,19}|\d{17}x|\d{4}([ -]\d{4}){3})(\D|$)"  # A card or identity number.
+    r"|(^|[^\d.])1[3-9]\d[ -]?\d{4}[ -]?\d{4}(\D|$)"  # A Chinese mobile number.
+    r"|(^|[^\d.])(\+\d[\d ()-]{8,}|0\d{2,4}[ -]\d{6,8}|\(?\d{3}\)?[ -]\d{3}[ -]\d{4})(\D|$)"
+    # A house number with its street.
+    r"|([路街道巷弄村]|胡同) ?\d+[号號]|\d+[栋棟幢].*\d[室号號]"
+    r"|\b\d+[a-z]?,? ([\pL'.]+ ){1,3}(street|st|road|rd|avenue|ave|lane|drive|boulevard|blvd)\b"
 )
-_CELLS_READ = 1000
 
 
 def has_private_name(column: str) -> bool:
@@ -33,11 +34,11 @@ def has_private_name(column: str) -> bool:
 
 
 def is_private(connection: DuckDBPyConnection, table: str, column: str) -> bool:
-    """Whether the column's name, or any of its first filled cells, looks private."""
-    name = identifier(column)
-    cells = connection.execute(
-        f"select {name}::varchar from {table} where {name} is not null limit {_CELLS_READ}"
+    """Whether the column's name, or any of its cells, looks private. Yes or no never is."""
+    cells = f"(select distinct {identifier(column)} as cell from {table})"
+    [(is_yes_or_no, has_private_cell)] = connection.execute(
+        f"""select bool_and(cell::varchar in ('true', 'false')),
+            bool_or(regexp_matches(cell::varchar, {literal(_PRIVATE_VALUE)}))
+        from {cells}"""
     ).fetchall()
-    if {cell for (cell,) in cells} in ({"true"}, {"false"}, {"true", "false"}):
-        return False
-    return has_private_name(column) or any(_PRIVATE_VALUE.search(cell) for (cell,) in cells)
+    return not is_yes_or_no and bool(has_private_cell or has_private_name(column))

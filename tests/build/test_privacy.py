@@ -20,6 +20,14 @@ from duckgrove.pipelines.privacy import is_private
         ("Contact", "(212) 555-0100", True),
         ("Ref", "6222 0299 0000 0001", True),
         ("Ref", "11010119900101001X", True),
+        ("Where", "12 Old Kent Road, London", True),
+        ("位置", "中山路 12号", True),
+        ("位置", "阳光小区3栋2单元501室", True),
+        ("Note", "卡6222029900000001", True),
+        ("Ref", 13905550001, True),
+        ("Area", "High Street", False),
+        ("Kind", "24 hour store", False),
+        ("线路", "10kV 3号线", False),
         ("Card type", "gold", False),
         ("has_card", "true", False),
         ("hotel", "Ritz", False),
@@ -33,6 +41,13 @@ def test_a_column_is_private_by_its_name_or_its_cells(header, cell, expected):
     with duckdb.connect() as db:
         db.execute(f'create table people as select unnest([null, ?]) as "{header}"', [cell])
         assert is_private(db, "people", header) == expected
+
+
+def test_one_private_cell_far_down_is_seen():
+    with duckdb.connect() as db:
+        db.execute("""create table people as
+            select if(n = 49999, 'ring 139-0555-0001', 'none') as note from range(50000) as t(n)""")
+        assert is_private(db, "people", "note")
 
 
 def test_an_export_has_attributes_and_no_private_column(build_project):
