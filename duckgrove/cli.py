@@ -166,14 +166,15 @@ def sql(
 
     Example: duckgrove sql "from results.customer_rules"
     """
-    from duckgrove.pipelines.query import decode_script, open_session, run_script
+    from duckgrove.pipelines.query import open_session, run_script
+    from duckgrove.pipelines.text_files import decode
 
     if script is not None:
         if query is not None:
             raise click.UsageError("Give either a query or --file, not both.")
-        query = decode_script(script.read(), script.name)
+        query = decode(script.read(), script.name)
     elif query == "-" or (query is None and not sys.stdin.isatty()):
-        query = decode_script(sys.stdin.buffer.read(), "Standard input")
+        query = decode(sys.stdin.buffer.read(), "Standard input")
     elif query is None and not sys.stdout.isatty():
         raise click.UsageError("The shell needs a terminal. Give a query, or --file.")
     with open_session(project, write=write, failed=failed) as session:

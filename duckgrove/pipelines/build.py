@@ -16,10 +16,16 @@ from duckgrove.pipelines.graph import Graph, Node
 from duckgrove.pipelines.history import history_recipe, versions_kept
 from duckgrove.pipelines.ledger import Ledger, Recipe
 from duckgrove.pipelines.outcome import Outcome, counted
-from duckgrove.pipelines.project import Project, require_project
+from duckgrove.pipelines.project import Project
 from duckgrove.pipelines.resources import limited
 from duckgrove.pipelines.swapping import waiting_build
-from duckgrove.pipelines.warehouse import FAILED_CHECKS_FILE, WAREHOUSE_FILE, Warehouse, build_lock
+from duckgrove.pipelines.warehouse import (
+    FAILED_CHECKS_FILE,
+    WAREHOUSE_FILE,
+    Warehouse,
+    build_lock,
+    require_project,
+)
 
 
 def build(
@@ -43,7 +49,7 @@ def build(
                 warehouse.swap_file(waiting)
             outcome.warnings.append(f"The finished build in {waiting.name} is now in place.")
         with closing(Warehouse(folder)) as warehouse:
-            ledger = Ledger(warehouse, outcome, is_dry=False, is_full=full, on_progress=on_progress)
+            ledger = Ledger(warehouse, outcome, is_full=full, on_progress=on_progress)
             project = Project(folder)
             with limited(warehouse, project.build):
                 _Walk(project, ledger, drop_missing).run(select)
@@ -58,7 +64,7 @@ def status(folder: Path) -> Outcome:
     require_project(folder)
     outcome = Outcome(folder / WAREHOUSE_FILE)
     with explained_faults(outcome.warehouse), closing(Warehouse(folder)) as warehouse:
-        ledger = Ledger(warehouse, outcome, is_dry=True, is_full=False, on_progress=print)
+        ledger = Ledger(warehouse, outcome, is_dry=True)
         _Walk(Project(folder), ledger, drop_missing=False).run(())
         if waiting := waiting_build(warehouse.path):
             outcome.warnings.append(f"The next build puts the finished {waiting.name} in place.")
@@ -70,7 +76,7 @@ def check(folder: Path) -> Outcome:
     require_project(folder)
     outcome = Outcome(folder / WAREHOUSE_FILE)
     with _exclusively(folder), closing(Warehouse(folder)) as warehouse:
-        ledger = Ledger(warehouse, outcome, is_dry=False, is_full=False, on_progress=lambda _: None)
+        ledger = Ledger(warehouse, outcome)
         project = Project(folder)
         with limited(warehouse, project.build):
             _Walk(project, ledger, drop_missing=False).check_inputs()
@@ -253,16 +259,16 @@ class _Walk:
     def _guard_results(self) -> None:
         """Let no selection publish a result without the checks that could fail it."""
         results = {table for table in self._visited if table.startswith("results.")}
-        for table, step in self._graph.steps.items():
-            if step.layer == "checks" and table not in self._visited:
+        for table in self._graph.checks:
+            if table not in self._visited:
                 node = self._graph.node(table)
                 if severity_of(node) == "fail" and results.intersection(node.reads.tables):
                     self._visit(table, ())
 
     def _run_ready_checks(self) -> None:
-        for table, step in self._graph.steps.items():
+        for table, step in self._graph.checks.items():
             is_due = step.application is None or step.application in self._outcome.as_of
-            if step.layer == "checks" and is_due and table not in self._visited:
+            if is_due and table not in self._visited:
                 reads = self._graph.node(table).reads.tables
                 if all(name in self._visited or name in self._outcome.rows for name in reads):
                     self._visit(table, ())

@@ -10,6 +10,8 @@ from duckdb import DuckDBPyConnection
 
 from duckgrove.udf.quoting import identifier, literal
 
+PUBLISHED_LAYERS = ("marts", "results")
+
 
 @dataclass(frozen=True)
 class CatalogEntry:

@@ -7,6 +7,7 @@ import duckdb
 
 from duckgrove.errors import GroveError, plain_message
 from duckgrove.pipelines.catalog import (
+    PUBLISHED_LAYERS,
     column_comments,
     column_types,
     is_nested,
@@ -17,11 +18,10 @@ from duckgrove.pipelines.graph import Node
 from duckgrove.pipelines.inputs import one_query
 from duckgrove.pipelines.interrupts import run_interruptibly
 from duckgrove.pipelines.ledger import Details
-from duckgrove.pipelines.project import read_text
 from duckgrove.pipelines.steps import Step, parse_header
+from duckgrove.pipelines.text_files import read_text
 from duckgrove.udf.quoting import identifier
 
-PUBLISHED_LAYERS = ("marts", "results")
 _PLAIN_TYPES = {"HUGEINT": "bigint", "UHUGEINT": "bigint", "BIGNUM": "bigint", '"NULL"': "varchar"}
 
 

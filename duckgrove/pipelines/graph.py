@@ -1,8 +1,10 @@
 """The build graph: each step rendered, with the tables that it reads."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import cached_property
 from typing import NoReturn
 
 import duckdb
@@ -14,10 +16,11 @@ from duckgrove.pipelines.catalog import sql_name
 from duckgrove.pipelines.history import kept_steps
 from duckgrove.pipelines.inputs import Inputs
 from duckgrove.pipelines.ledger import Details, Ledger
-from duckgrove.pipelines.project import Project, read_text
+from duckgrove.pipelines.project import Project
 from duckgrove.pipelines.reads import ReadFinder, Reads
 from duckgrove.pipelines.steps import Step, find_steps
 from duckgrove.pipelines.templates import InputError, Skip, Sql, Templates
+from duckgrove.pipelines.text_files import read_text
 
 _OLD_AFTER_DAYS = 45
 
@@ -37,6 +40,7 @@ class Graph:
 
     def __init__(self, project: Project, ledger: Ledger, drop_missing: bool) -> None:
         self.steps = find_steps(project)
+        self.checks = {table: step for table, step in self.steps.items() if step.layer == "checks"}
         self.kept = kept_steps(project, self.steps)
         self._project = project
         self._ledger = ledger
@@ -45,7 +49,7 @@ class Graph:
         self._templates = Templates(project.folder / "sql")
         self._nodes: dict[str, Node] = {}
 
-    @property
+    @cached_property
     def tables(self) -> list[str]:
         """Every table that this project can build."""
         sources = [f"sources.{name}" for name in self._project.application_of]
@@ -196,12 +200,19 @@ class Graph:
         return day.date() if isinstance(day, datetime) else day
 
     def _matching(self, name: str) -> list[str]:
-        wanted = name.lower().replace('"', "")
-        for tables in (list(self.steps), self.inputs.raw_tables, self.tables):
-            matches = [t for t in tables if wanted in (t.lower(), t.lower().partition(".")[2])]
-            if matches:
-                return matches
-        return []
+        return self._meanings.get(name.lower().replace('"', ""), [])
+
+    @cached_property
+    def _meanings(self) -> dict[str, list[str]]:
+        """The tables by full and bare name. A step hides a file, and a file hides the rest."""
+        meanings: dict[str, list[str]] = {}
+        for tables in (self.tables, self.inputs.raw_tables, self.steps):
+            found = defaultdict(list)
+            for table in tables:
+                for name in (table, table.partition(".")[2]):
+                    found[name.lower()].append(table)
+            meanings |= found
+        return meanings
 
     def _resolve(self, name: str) -> str:
         matches = self._matching(name)

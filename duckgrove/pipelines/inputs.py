@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import duckdb
@@ -16,6 +16,7 @@ from duckgrove.pipelines.application import Application, Source
 from duckgrove.pipelines.catalog import column_types, digest, set_comments, sql_name
 from duckgrove.pipelines.ledger import Details, Ledger, Recipe
 from duckgrove.pipelines.mapping import create_source
+from duckgrove.pipelines.names import same_names
 from duckgrove.pipelines.outcome import counted
 from duckgrove.pipelines.problems import Problems
 from duckgrove.pipelines.project import (
@@ -23,7 +24,6 @@ from duckgrove.pipelines.project import (
     Project,
     RawInput,
     SourceMapping,
-    same_names,
 )
 from duckgrove.pipelines.reads import ReadFinder
 from duckgrove.pipelines.sample import write_sample
@@ -51,7 +51,7 @@ class Inputs:
         self._loads: dict[str, Problems] = {}
         self._lacks: dict[str, str | None] = {}
 
-    @property
+    @cached_property
     def raw_tables(self) -> list[str]:
         """The raw tables that this project can have."""
         names = self._project.application_of if self._is_sample else self._project.raw

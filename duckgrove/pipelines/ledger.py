@@ -16,7 +16,7 @@ import duckdb
 import duckgrove
 from duckgrove.errors import GroveError
 from duckgrove.pipelines import meta
-from duckgrove.pipelines.catalog import digest, list_relations, measure, sql_name
+from duckgrove.pipelines.catalog import CatalogEntry, digest, list_relations, measure, sql_name
 from duckgrove.pipelines.faults import damaged
 from duckgrove.pipelines.outcome import Outcome
 from duckgrove.pipelines.warehouse import Warehouse
@@ -69,9 +69,9 @@ class Ledger:
         warehouse: Warehouse,
         outcome: Outcome,
         *,
-        is_dry: bool,
-        is_full: bool,
-        on_progress: Callable[[str], None],
+        is_dry: bool = False,
+        is_full: bool = False,
+        on_progress: Callable[[str], None] = lambda _table: None,
     ) -> None:
         self.warehouse = warehouse
         self.outcome = outcome
@@ -246,7 +246,7 @@ class Ledger:
             contents,
             details,
         )
-        self.relations = list_relations(connection)
+        self.relations[recipe.table.lower()] = CatalogEntry(recipe.table, None, None)
         self.log("timings", recipe.table, rows, round(time.perf_counter() - started, 3), reason)
 
     def _read(self) -> None:

@@ -8,9 +8,10 @@ from duckgrove.errors import GroveError, nearest, unknown
 from duckgrove.pipelines.application import Source
 from duckgrove.pipelines.catalog import column_types, is_nested, set_comments
 from duckgrove.pipelines.ledger import Details
+from duckgrove.pipelines.names import near_miss, same_names
 from duckgrove.pipelines.privacy import is_private
 from duckgrove.pipelines.problems import Problems
-from duckgrove.pipelines.project import SETTINGS_FILE, near_miss, same_names
+from duckgrove.pipelines.project import SETTINGS_FILE
 from duckgrove.udf import reader
 from duckgrove.udf.quoting import identifier
 from duckgrove.udf.reader.options import ReadOptions

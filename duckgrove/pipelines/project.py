@@ -1,21 +1,23 @@
 """The project folder: its settings, and the files in raw/."""
 
 import tomllib
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from difflib import SequenceMatcher
+from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model, model_validator
 
-from duckgrove.errors import GroveError, nearest, unknown
+from duckgrove.errors import GroveError, unknown
 from duckgrove.pipelines.application import ApplicationSettings
 from duckgrove.pipelines.applications import all_applications
 from duckgrove.pipelines.headers import USUAL_HEADERS
+from duckgrove.pipelines.names import same_names
 from duckgrove.pipelines.problems import Problems
 from duckgrove.pipelines.settings import BuildSettings
+from duckgrove.pipelines.text_files import read_text
 from duckgrove.udf.reader import is_data_file, table_name
 from duckgrove.udf.reader.options import ReadOptions
 
@@ -80,12 +82,16 @@ class Project:
 
     def id_headers(self, raw: RawInput) -> list[str]:
         """Return the headers from which sources take ids in this input."""
+        return [header for found, header in self._id_headers if found is raw]
+
+    @cached_property
+    def _id_headers(self) -> list[tuple[RawInput, str]]:
         return [
-            header
+            (raw, header)
             for application in self.applications.values()
             for source in application.sources
             if (mapping := self.mappings.get(source.name, SourceMapping())).query is None
-            and self.find_raw(mapping.file or source.name) == raw
+            and (raw := self.find_raw(mapping.file or source.name))
             for column in source.columns
             if column.kind == "id"
             for header in (
@@ -118,8 +124,8 @@ class Project:
         taken: dict[str, Path] = {}
         for path in _visible(self.folder / "raw"):
             found = list(_files_under(path))
-            files = tuple(file for file in found if is_data_file(file))
-            self.ignored += [file for file in found if file not in files]
+            files = tuple(filter(is_data_file, found))
+            self.ignored += filterfalse(is_data_file, found)
             if files:
                 name = path.name if path.is_dir() else table_name(path)
                 if taken.setdefault(name.lower(), path) != path:
@@ -208,40 +214,6 @@ class Project:
             reason = unknown("file", name, self.raw) if self.raw else f"'{name}' is not in raw/."
             raise GroveError(f"{SETTINGS_FILE}, {setting}: {reason}")
         return found
-
-
-def require_project(folder: Path) -> None:
-    """Refuse a folder that is not there."""
-    if not folder.is_dir():
-        raise GroveError(f"There is no project at {folder}. Start one with init or build.")
-
-
-def same_names(name: str, candidates: Iterable[str]) -> list[str]:
-    """Return the candidates equal to `name` but for case and spacing. An exact match wins."""
-    known = list(candidates)
-    if name in known:
-        return [name]
-    return [candidate for candidate in known if _folded(candidate) == _folded(name)]
-
-
-def near_miss(name: str, candidates: Iterable[str]) -> str | None:
-    """Return a candidate so like `name` that it is probably a slip for it."""
-    match = nearest(name, candidates)
-    is_close = match and SequenceMatcher(None, _folded(name), _folded(match)).ratio() >= 0.8
-    return match if is_close else None
-
-
-def read_text(path: Path, label: str) -> str:
-    """Read a settings or SQL file."""
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise GroveError(f"{label} is not UTF-8 text. Save it as UTF-8.") from None
-
-
-def _folded(name: str) -> str:
-    plain = unicodedata.normalize("NFKC", name).casefold()
-    return "".join(letter for letter in plain if not letter.isspace() and letter not in "_-.")
 
 
 def _visible(folder: Path) -> list[Path]:

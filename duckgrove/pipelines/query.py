@@ -13,8 +13,12 @@ from duckgrove.errors import GroveError, plain_message
 from duckgrove.pipelines.faults import explained_faults
 from duckgrove.pipelines.formats import WRITERS
 from duckgrove.pipelines.interrupts import run_interruptibly
-from duckgrove.pipelines.project import require_project
-from duckgrove.pipelines.warehouse import FAILED_CHECKS_FILE, WAREHOUSE_FILE, open_database
+from duckgrove.pipelines.warehouse import (
+    FAILED_CHECKS_FILE,
+    WAREHOUSE_FILE,
+    open_database,
+    require_project,
+)
 from duckgrove.udf.connection import register
 
 # What DuckDB answers to a statement that has no rows of its own.
@@ -58,15 +62,6 @@ def open_session(folder: Path, *, write: bool, failed: bool) -> Iterator[Session
             open_database(file, read_only=False).close()
         connection = register(stack.enter_context(open_database(file, read_only=not write)))
         yield Session(connection, path, is_unbuilt)
-
-
-def decode_script(content: bytes, label: str) -> str:
-    """Return the text of a script, as an editor or PowerShell saved it."""
-    is_wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-    try:
-        return content.decode("utf-16" if is_wide else "utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError:
-        raise GroveError(f"{label} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def run_script(session: Session, sql: str, out: TextIO, form: str) -> None:

@@ -14,11 +14,11 @@ from duckgrove.pipelines.ledger import Ledger
 
 _COMMENT_OR_QUOTED = re.compile(r"""('[^']*'|"[^"]*")|--[^\n]*|/\*.*?\*/""", re.DOTALL)
 _VOLATILE = re.compile(
-    r"\b(read_\w+|\w+_scan|glob|now|today|random|uuid\w*|gen_random_uuid|nextval|get_current_\w+)\s*\("
-    r"|\b(current_(date|time|timestamp|localtimestamp)|localtime(stamp)?)\b"
+    r"\b(read_\w+|rejected_rows|\w+_scan|glob|random|uuid\w*|gen_random_uuid|nextval)\s*\("
+    r"|\b(now|today|age|ago|get_current_\w+|transaction_timestamp)\s*\("
+    r"|\b(current_date|(current_|local|current_local)time(stamp)?)\b"
     r"""|\.(csv|tsv|txt|parquet|json|jsonl|ndjson|xlsx?|gz|zip|zst|duckdb)['"]"""
-    r"|\bmeta\.\w",
-    re.IGNORECASE,
+    r"|\bmeta\.\w"
 )
 
 
@@ -43,7 +43,7 @@ class ReadFinder:
         tables = list(buildable)
         texts = [sql]
         while texts:
-            text = _COMMENT_OR_QUOTED.sub(lambda found: found.group(1) or " ", texts.pop())
+            text = _COMMENT_OR_QUOTED.sub(lambda found: found.group(1) or " ", texts.pop()).lower()
             reads.is_volatile |= bool(_VOLATILE.search(text))
             reads.tables += [t for t in tables if t not in reads.tables and _names(text, t)]
             for entry in self._own_objects:
@@ -54,7 +54,11 @@ class ReadFinder:
 
     def readers_of(self, table: str) -> list[str]:
         """Return the user's views and macros that name a table."""
-        return [e.name for e in self._own_objects if e.definition and _names(e.definition, table)]
+        return [
+            e.name
+            for e in self._own_objects
+            if e.definition and _names(e.definition.lower(), table)
+        ]
 
     @cached_property
     def _own_objects(self) -> list[CatalogEntry]:
@@ -69,7 +73,9 @@ class ReadFinder:
 
 
 def _names(text: str, table: str) -> bool:
-    schema, _, name = table.partition(".")
+    """Whether text in lower case names a table."""
+    schema, _, name = table.lower().replace('"', '""').partition(".")
+    if name not in text:  # Far quicker than a pattern for each of a project's tables.
+        return False
     prefix = "" if schema == "main" else rf'{re.escape(schema)}"?\s*\.\s*"?'
-    pattern = rf"(?<!\w){prefix}{re.escape(name.replace(chr(34), chr(34) * 2))}(?!\w)"
-    return bool(re.search(pattern, text, re.IGNORECASE))
+    return bool(re.search(rf"(?<!\w){prefix}{re.escape(name)}(?!\w)", text))

@@ -13,7 +13,6 @@ from duckgrove.pipelines.faults import out_of_memory
 from duckgrove.pipelines.settings import BuildSettings
 from duckgrove.pipelines.warehouse import Warehouse
 from duckgrove.udf.cluster import on_cluster
-from duckgrove.udf.memory import process_limited
 
 _POOL_SIZES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _POLL_SECONDS = 0.02
@@ -28,6 +27,8 @@ def limited(warehouse: Warehouse, settings: BuildSettings) -> Iterator[None]:
             statements.append(f"set threads = {settings.threads}")
             stack.enter_context(_library_threads(settings.threads))
         if settings.memory_limit is not None:
+            from duckgrove.udf.memory import process_limited  # An idle build needs no Arrow.
+
             # DuckDB fills its share with cached blocks, so Python needs a share of its own.
             statements.append(f"set memory_limit = '{settings.memory_limit // 2}B'")
             stack.enter_context(process_limited(settings.memory_limit))

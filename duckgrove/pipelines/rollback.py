@@ -9,9 +9,14 @@ from duckgrove.pipelines.catalog import column_comments, set_comments, sql_name
 from duckgrove.pipelines.faults import explained_faults
 from duckgrove.pipelines.ledger import Ledger
 from duckgrove.pipelines.outcome import Outcome
-from duckgrove.pipelines.project import require_project
 from duckgrove.pipelines.swapping import PREVIOUS_FILE
-from duckgrove.pipelines.warehouse import WAREHOUSE_FILE, Warehouse, attach, build_lock
+from duckgrove.pipelines.warehouse import (
+    WAREHOUSE_FILE,
+    Warehouse,
+    attach,
+    build_lock,
+    require_project,
+)
 
 
 def rollback(folder: Path, *, undo: bool = False) -> meta.Build:
@@ -35,8 +40,7 @@ def rollback(folder: Path, *, undo: bool = False) -> meta.Build:
 
 
 def _read(warehouse: Warehouse) -> Ledger:
-    outcome = Outcome(warehouse.path)
-    return Ledger(warehouse, outcome, is_dry=True, is_full=False, on_progress=print)
+    return Ledger(warehouse, Outcome(warehouse.path), is_dry=True)
 
 
 def _require_fit(current: Ledger, previous: Ledger, undo: bool) -> None:

@@ -11,6 +11,7 @@ from duckgrove.pipelines.project import Project
 LAYERS = ("staging", "marts", "models", "results", "history", "checks")
 MACROS_FILE = "macros.sql"
 PACKAGED_SQL = Path(__file__).parent.parent / "sql"
+PACKAGED_LABEL = "duckgrove/sql"
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def find_steps(project: Project) -> dict[str, Step]:
             is_hidden = any(part.startswith(".") for part in parts)
             if is_hidden or rest == (MACROS_FILE,) or (is_packaged and owner is None):
                 continue
-            label = "/".join(("duckgrove/sql" if is_packaged else "sql", *parts))
+            label = "/".join((PACKAGED_LABEL if is_packaged else "sql", *parts))
             if len(rest) < 2 or rest[0] not in LAYERS:
                 raise GroveError(
                     f"{label} is in no layer. Move it to sql/<layer>/{path.name}, where <layer> "

@@ -2,7 +2,8 @@
 
 import re
 
-from duckgrove.pipelines.project import SETTINGS_FILE, Project, near_miss
+from duckgrove.pipelines.names import near_miss
+from duckgrove.pipelines.project import SETTINGS_FILE, Project
 
 # What an export's name gains from a date or from being copied: sales_2024_04, sales (1).
 _NUMBERED = r"[\W_]*(copy|副本|[^\W\d_]{0,9}[\W_]*\d).*"

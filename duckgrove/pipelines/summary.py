@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import UTC
 
+from duckgrove.pipelines.catalog import sql_name
 from duckgrove.pipelines.meta import Build
 from duckgrove.pipelines.outcome import Outcome, counted
 
@@ -90,8 +91,6 @@ def rollback_summary(restored: Build) -> Iterator[Line]:
 
 def suggest_query(sql_command: str, table: str) -> str:
     """Return a command that shows a table."""
-    from duckgrove.pipelines.catalog import sql_name
-
     query = f"from {sql_name(table)}"
     return f"{sql_command} '{query}'" if '"' in query else f'{sql_command} "{query}"'
 

@@ -3,20 +3,23 @@
 import enum
 import traceback
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from types import CodeType
 
 import jinja2
 from markupsafe import Markup
 from pydantic import BaseModel
 
+from duckgrove import __version__
 from duckgrove.errors import GroveError
-from duckgrove.pipelines.project import read_text
-from duckgrove.pipelines.steps import MACROS_FILE, PACKAGED_SQL
+from duckgrove.pipelines.steps import MACROS_FILE, PACKAGED_LABEL, PACKAGED_SQL
+from duckgrove.pipelines.text_files import read_text
 from duckgrove.udf.quoting import identifier, literal
 
 # Text that is SQL already. Jinja gives macros' output this type when it autoescapes.
 Sql = Markup
+_KEPT_CODE = Path(__file__).with_name("__pycache__")
 
 
 class Skip(Exception):
@@ -31,8 +34,8 @@ class Templates:
     """Renders SQL with an application's macros and the project's in scope."""
 
     def __init__(self, user_sql: Path) -> None:
-        self._roots = {"duckgrove/sql": PACKAGED_SQL, "sql": user_sql}
-        self._compiled: dict[str, Any] = {}
+        self._roots = {PACKAGED_LABEL: PACKAGED_SQL, "sql": user_sql}
+        self._compiled: dict[str, CodeType] = {}
         self._environment = jinja2.Environment(
             autoescape=True,
             finalize=_write,
@@ -44,6 +47,10 @@ class Templates:
             identifier=lambda name: Sql(identifier(str(name))),
             string_literal=lambda text: Sql(literal(str(text))),
             join=_join,
+        )
+        # Compiling the packaged steps would take half of an idle build.
+        self._kept_code = jinja2.FileSystemBytecodeCache(
+            str(_KEPT_CODE), f"%s-{__version__}-{jinja2.__version__}.jinja"
         )
         self._builtins = dict(self._environment.globals)
 
@@ -79,9 +86,20 @@ class Templates:
 
     def _template(self, text: str, label: str) -> jinja2.Template:
         if label not in self._compiled:
-            self._compiled[label] = self._environment.compile(text, label, label)
+            self._compiled[label] = self._compile(text, label)
         environment = self._environment
         return jinja2.Template.from_code(environment, self._compiled[label], environment.globals)
+
+    def _compile(self, text: str, label: str) -> CodeType:
+        if not label.startswith(PACKAGED_LABEL):  # The user's SQL stays in the project.
+            return self._environment.compile(text, label, label)
+        bucket = self._kept_code.get_bucket(self._environment, label, label, text)
+        if bucket.code is None:
+            bucket.code = self._environment.compile(text, label, label)
+            with suppress(OSError):  # As with Python's own bytecode, in a read-only installation.
+                _KEPT_CODE.mkdir(exist_ok=True)
+                self._kept_code.set_bucket(bucket)
+        return bucket.code
 
     def _load(self, name: str) -> tuple[str, str, Callable[[], bool]] | None:
         for prefix, root in reversed(self._roots.items()):

@@ -19,7 +19,6 @@ from duckgrove.pipelines.swapping import (
     swap_in,
     waiting_build,
 )
-from duckgrove.udf.connection import register
 from duckgrove.udf.quoting import literal
 
 WAREHOUSE_FILE = "warehouse.duckdb"
@@ -60,10 +59,12 @@ class Warehouse:
     def edit(self) -> duckdb.DuckDBPyConnection:
         """Return a connection, with the functions, to the copy. The first call makes the copy."""
         if not self.is_edited:
+            from duckgrove.udf.connection import register  # An idle build needs no functions.
+
             copy = self.scratch / COPY
             if self.existed:
                 self._copy_to(copy)
-            self.connection = register(open_database(copy, read_only=False))
+            self.connection = register(open_database(copy, read_only=False, keeps_log=False))
             self.connection.execute(f"set file_search_path = {literal(str(self.folder))}")
             self.connection.execute(self._settings)
             self.is_edited = True
@@ -145,6 +146,12 @@ class Warehouse:
             shutil.copyfileobj(original, target, 1 << 22)
 
 
+def require_project(folder: Path) -> None:
+    """Refuse a folder that is not there."""
+    if not folder.is_dir():
+        raise GroveError(f"There is no project at {folder}. Start one with init or build.")
+
+
 @contextmanager
 def build_lock(folder: Path) -> Iterator[None]:
     """Be the project's only build, and clear away what a killed one left."""
@@ -166,7 +173,9 @@ def build_lock(folder: Path) -> Iterator[None]:
         yield
 
 
-def open_database(path: Path | None, read_only: bool) -> duckdb.DuckDBPyConnection:
+def open_database(
+    path: Path | None, read_only: bool, keeps_log: bool = True
+) -> duckdb.DuckDBPyConnection:
     """Open a file as the catalogue `warehouse`; with no path, an empty one in memory.
 
     Attaching, unlike `duckdb.connect(path)`, never reuses this process's view of an older file.
@@ -176,7 +185,7 @@ def open_database(path: Path | None, read_only: bool) -> duckdb.DuckDBPyConnecti
         if path is None:
             connection.execute("attach ':memory:' as warehouse")
         else:
-            attach(connection, path, "warehouse", read_only)
+            attach(connection, path, "warehouse", read_only, keeps_log)
             connection.execute(f"set temp_directory = {literal(f'{path}.tmp')}")
         connection.execute("use warehouse; set enable_progress_bar = false")
     except BaseException:
@@ -185,10 +194,20 @@ def open_database(path: Path | None, read_only: bool) -> duckdb.DuckDBPyConnecti
     return connection
 
 
-def attach(connection: duckdb.DuckDBPyConnection, path: Path, name: str, read_only: bool) -> None:
-    """Attach a DuckDB file. A new one gets the storage format that older drivers read."""
+def attach(
+    connection: duckdb.DuckDBPyConnection,
+    path: Path,
+    name: str,
+    read_only: bool,
+    keeps_log: bool = True,
+) -> None:
+    """Attach a DuckDB file. A new one gets the storage format that older drivers read.
+
+    Without a log, no commit waits for the disk, and only a checkpoint makes it last.
+    """
     mode = "read_only" if read_only else f"storage_version '{_STORAGE}'"
     mode = "read_write" if path.exists() and not read_only else mode
+    mode += "" if keeps_log else ", recovery_mode 'no_wal_writes'"
     try:
         connection.execute(f"attach {literal(str(path))} as {name} (type duckdb, {mode})")
     except duckdb.Error as error:

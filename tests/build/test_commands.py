@@ -21,7 +21,25 @@ def test_help_and_an_idle_build_import_nothing_heavy(build_project):
     assert imported_by("--help") & {"click", "duckdb", "pydantic", "rich"} == {"click"}
     build_project({"raw/a.csv": "x\n1\n", "sql/marts/b.sql": "from {{ ref('a') }}"})
     idle = imported_by("build", "--project", build_project.folder)
-    assert idle & {"duckdb", "numba", "pandas", "scipy", "sklearn"} == {"duckdb"}
+    assert idle & {"duckdb", "numpy", "pyarrow"} == {"duckdb"}
+    query = imported_by("sql", "--project", build_project.folder, "from marts.b")
+    assert query & {"duckdb", "numba", "pandas", "scipy", "jinja2"} == {"duckdb"}
+
+
+@pytest.mark.parametrize(
+    "clock", ["age(date '2020-01-01')", "transaction_timestamp()", "current_localtime()"]
+)
+def test_a_step_that_reads_the_clock_runs_every_time(build_project, clock):
+    build_project({"raw/a.csv": "x\n1\n", "sql/staging/b.sql": f"select {clock}::varchar as t"})
+    build_project()
+    assert list(build_project.outcome.built) == ["staging.b"]
+
+
+def test_settings_and_steps_may_be_saved_by_powershell(build_project):
+    texts = {"duckgrove.toml": "[build]\r\nhistory = 3\r\n", "sql/marts/b.sql": "select '市' as x"}
+    files = {name: text.encode("utf-16") for name, text in texts.items()}
+    db = build_project(files | {"raw/a.csv": "x\n1\n"})
+    assert db.sql("from marts.b").fetchall() == [("市",)]
 
 
 def test_init_writes_the_true_defaults_and_keeps_what_is_there(build_project, run):

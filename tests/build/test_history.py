@@ -80,6 +80,7 @@ def packaged(path):
 def test_class_changes_compare_the_two_latest_versions(shop):
     files = packaged("power/history/power_class_changes.sql")
     files |= packaged("customers/history/customer_class_changes.sql")
+    files["sql/macros.sql"] = PACKAGED_SQL / "macros.sql"
     files[TOML] = '[build]\nhistory_of = ["results.power_classes", "results.customer_classes"]'
     for classes in (["a", "a", "a"], ["b", "a", "a"], ["b", "c", "a", "new"]):
         rows = f"""select unnest({classes}) as class, generate_subscripts({classes}, 1) as customer_id,

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
+import duckgrove
 from duckgrove.errors import GroveError, unknown
+from duckgrove.pipelines.catalog import PUBLISHED_LAYERS
 from duckgrove.pipelines.faults import explained_faults
+from duckgrove.pipelines.outcome import counted
 from duckgrove.pipelines.warehouse import WAREHOUSE_FILE, open_database
-from duckgrove.udf.connection import register
 from duckgrove.udf.quoting import identifier
-
-_PUBLIC_SCHEMAS = ("marts", "results")
 
 
 class Column(NamedTuple):
@@ -55,9 +55,8 @@ class Selection:
 
     def summary(self, verb: str, place: object) -> str:
         """Say what was copied, and where to."""
-        tables = "1 table" if len(self.tables) == 1 else f"{len(self.tables)} tables"
         origin = " of generated sample data" if self.is_generated else ""
-        return f"{verb} {tables}{origin} to {place}"
+        return f"{verb} {counted(len(self.tables), 'table')}{origin} to {place}"
 
 
 @contextmanager
@@ -70,32 +69,27 @@ def open_selection(folder: Path, names: Sequence[str]) -> Iterator[Selection]:
         tables = _list_tables(connection)
         chosen = _choose(tables, names)
         if any(table.is_view for table in chosen):
-            register(connection)
-        is_generated = any(table.label == "meta.builds" for table in tables) and bool(
-            connection.sql("select arg_max(is_generated, build_id) from meta.builds").fetchall()[0][
-                0
-            ]
-        )
+            duckgrove.register(connection)
+        is_generated = False
+        if any(table.label == "meta.builds" for table in tables):
+            latest = connection.sql("select arg_max(is_generated, build_id) from meta.builds")
+            is_generated = latest.fetchall() == [(True,)]
         yield Selection(connection, chosen, is_generated)
 
 
 def _choose(tables: list[Table], names: Sequence[str]) -> list[Table]:
+    public = [table for table in tables if table.schema.lower() in PUBLISHED_LAYERS]
     if not names:
-        public = [table for table in tables if table.schema.lower() in _PUBLIC_SCHEMAS]
         if not public:
             raise GroveError("The warehouse has no marts or results. Name tables with --select.")
         return public
     meanings: dict[str, list[Table]] = {}
     for table in tables:
-        spellings = [table.label, table.schema, f"{table.schema}.*"]
-        for spelling in spellings:
+        for spelling in (table.label, table.schema, f"{table.schema}.*"):
             meanings.setdefault(spelling.lower(), []).append(table)
-    bare: dict[str, list[Table]] = {}
-    for table in tables:
-        if table.schema.lower() in _PUBLIC_SCHEMAS:
-            bare.setdefault(table.name.lower(), []).append(table)
     # A mart named `sources` must not bring the schema of that name with it.
-    meanings |= bare
+    for name in (table.name.lower() for table in public):
+        meanings[name] = [table for table in public if table.name.lower() == name]
     for name in names:
         if name.lower() not in meanings:
             raise unknown("table", name, meanings)

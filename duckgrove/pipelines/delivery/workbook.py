@@ -85,14 +85,8 @@ def _write_table(book: Any, selection: Selection, table: Table, name: str) -> No
     cells, styles = [], []
     for column, kind, _ in table.columns:
         # Through text, a FLOAT's 0.1 stays 0.1.
-        cast = (
-            "::varchar::double"
-            if kind == "FLOAT"
-            else ""
-            if _NATIVE.fullmatch(kind)
-            else "::varchar"
-        )
-        cells.append(identifier(column) + cast)
+        cast = "::varchar::double" if kind == "FLOAT" else "::varchar"
+        cells.append(identifier(column) + ("" if _NATIVE.fullmatch(kind) else cast))
         pattern = _TIME_FORMATS.get(kind)
         styles.append(book.add_format({"num_format": pattern}) if pattern else None)
     result = selection.connection.execute(f"select {', '.join(cells)} from {table.sql}")
