@@ -16,42 +16,42 @@ from duckgrove.udf.stopping import stop_flag, stoppable
 
 @stoppable
 def train(rows: pa.Array, schema: pa.Array, request: pa.Array, threads: pa.Array) -> pa.Array:
-    stop = stop_flag()
     from duckgrove.udf.models import training
     from duckgrove.udf.models.request import Request
 
     wanted = Request.model_validate_json(request[0].as_py())
-    return one_list(training.train(Rows.whole(rows, schema), wanted, threads[0].as_py(), stop))
+    found = training.train(Rows.whole(rows, schema), wanted, threads[0].as_py(), stop_flag())
+    return one_list(found)
 
 
 @stoppable
 def update_model(key: pa.Array, rows: pa.Array, schema: pa.Array, threads: pa.Array) -> pa.Array:
-    stop = stop_flag()
     from duckgrove.udf.ftrl.updating import update
 
     models, new = _models(key).models, Rows.gathered(rows, schema)
-    found = update(models, new, threads[0].as_py(), stop)
+    found = update(models, new, threads[0].as_py(), stop_flag())
     return one_list({"key_names": models[0].group_by, **record} for record in found)
 
 
 @stoppable
 def cross_validate(rows: pa.Array, schema: pa.Array, plan: pa.Array, threads: pa.Array) -> pa.Array:
-    stop = stop_flag()
     from duckgrove.udf.models import validation
     from duckgrove.udf.models.request import Validation
 
     wanted = Validation.model_validate_json(plan[0].as_py())
-    found = validation.cross_validate(Rows.whole(rows, schema), wanted, threads[0].as_py(), stop)
+    found = validation.cross_validate(
+        Rows.whole(rows, schema), wanted, threads[0].as_py(), stop_flag()
+    )
     return one_list(found)
 
 
 @stoppable
 def tune_forest(rows: pa.Array, schema: pa.Array, plan: pa.Array, threads: pa.Array) -> pa.Array:
-    stop = stop_flag()
     from duckgrove.udf.models import tuning
 
     wanted = tuning.Tuning.model_validate_json(plan[0].as_py())
-    return one_list(tuning.tune_forest(Rows.whole(rows, schema), wanted, threads[0].as_py(), stop))
+    found = tuning.tune_forest(Rows.whole(rows, schema), wanted, threads[0].as_py(), stop_flag())
+    return one_list(found)
 
 
 def load(data: pa.Array, versions: pa.Array) -> pa.Array:
