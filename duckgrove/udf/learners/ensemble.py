@@ -109,6 +109,8 @@ def _add_votes(
     in_float32: bool,
     sums: Floats,
 ) -> None:
+    # Unsigned indices spare a test for negative ones.
+    places, live = np.empty(len(which), np.uint64), np.empty(len(which), np.uint64)
     start = 0
     while start < len(which):
         model, end = which[start], start + 1
@@ -116,15 +118,26 @@ def _add_votes(
             end += 1
         # A tree at a time, so that it stays in the processor's cache.
         for tree in range(first_tree[model], first_tree[model + 1]):
-            root = roots[tree]
-            for row in range(start, end):
-                node = nodes[root]
-                while node["feature"] >= 0:
-                    value = matrix[row, node["feature"]]
-                    goes_left = node["nan_left"] if np.isnan(value) else value <= node["threshold"]
-                    node = nodes[root + (node["left"] if goes_left else node["right"])]
+            own, own_votes = nodes[roots[tree] :], votes[first_vote[tree] :]
+            for place in range(start, end):
+                places[place], live[place - start] = 0, place
+            count = end - start if own[0]["feature"] >= 0 else 0
+            # Every row takes a step in turn, with no jump that depends on its value.
+            while count:
+                kept = np.uint64(0)
+                for row in live[:count]:
+                    node = own[places[row]]
+                    value = matrix[row, np.uint32(node["feature"])]
+                    goes_left = (value <= node["threshold"]) | (np.isnan(value) & node["nan_left"])
+                    child = np.uint64(node["right"] + goes_left * (node["left"] - node["right"]))
+                    places[row], live[kept] = child, row
+                    kept += np.uint64(own[child]["feature"] >= 0)
+                count = int(np.int64(kept))
+            for leaf_row in range(start, end):
+                node, totals = own[places[leaf_row]], sums[leaf_row]
                 for place in range(node["left"], node["right"]):
-                    vote = votes[first_vote[tree] + place]
-                    total = sums[row, vote["output"]] + vote["value"]
-                    sums[row, vote["output"]] = np.float32(total) if in_float32 else total
+                    vote = own_votes[np.uint64(place)]
+                    output = np.uint64(vote["output"])
+                    total = totals[output] + vote["value"]
+                    totals[output] = np.float32(total) if in_float32 else total
         start = end
