@@ -10,7 +10,7 @@ import pytest
 from scipy import sparse
 from sklearn.metrics.pairwise import cosine_similarity
 
-from duckgrove.udf.recommenders import factors, ranking, selection
+from duckgrove.udf.recommenders import factors, ranking, selection, tuning
 from duckgrove.udf.recommenders.ease import ease_links
 from duckgrove.udf.recommenders.options import ALGORITHMS
 from duckgrove.udf.stopping import stop_flag
@@ -166,6 +166,7 @@ def test_the_best_columns_are_those_of_a_stable_sort(k, floor):
 @pytest.mark.parametrize("people", ["[0, 1, 500, 999]", "null"])
 @pytest.mark.parametrize("extra", ["3", "30", "3, items := '(from range(10, 62))'", "100"])
 def test_ruling_items_out_unscored_changes_no_list(clubs, train, ask, monkeypatch, extra, people):
+    monkeypatch.setattr(tuning, "_ERRORS_TO_BLEND", 0)
     rated = "(select *, 5 as stars from seen union all values (1, 60, 1), (500, 61, 1))"
     train(rated, "'stars', options := {factors: 8, members: ['lfm', 'ease', 'popular']}")
     assert json.loads(ask("select chosen from model")[0][0])["lfm"]["weight"] > 0
@@ -175,14 +176,14 @@ def test_ruling_items_out_unscored_changes_no_list(clubs, train, ask, monkeypatc
     assert ask(call) == expected
 
 
-def test_the_default_is_level_with_ease_tuned_on_the_test_rows(public_data, train, ask):
+def test_the_default_beats_ease_tuned_on_the_test_rows(public_data, train, ask):
     path = public_data / "tasks/likes_foodcom.parquet"
     train(f"(from '{path}' where not is_test)")
     [(value,)] = ask(
         f"select value from evaluate_recommender('model', $$(from '{path}' where is_test)$$) "
         "where metric = 'ndcg'"
     )
-    assert value >= 0.1171
+    assert value >= 0.121
 
 
 def test_customers_also_bought_the_rest_of_the_set(public_data, train, ask):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from duckgrove.udf.arrays import Array, Flags, Ints
+from duckgrove.udf.arrays import Array, Flags, Floats, Ints
 from duckgrove.udf.parallel import side_by_side
 from duckgrove.udf.recommenders import matrices, metrics, selection
 from duckgrove.udf.recommenders.members import History, Settings, fit_member, search_space
@@ -28,6 +28,8 @@ _CONTENDER, _CLOSE_CONTENDER = 0.85, 0.93
 # A smaller gain is as likely to be noise.
 _WORTHWHILE = 1.003
 _WEIGHT_STEPS = 8
+# On a small table, a blend must beat its best member by so many standard errors.
+_ERRORS_TO_BLEND = 2
 
 
 class Choice(NamedTuple):
@@ -193,19 +195,23 @@ def _weigh(
     scales = [float(scale) or 1.0 for scale in spreads.mean(axis=0).filled(0)]
     scores /= np.array(scales, np.float32)[:, None]
 
-    def quality(blended: Array) -> float:
+    def gains(blended: Array) -> Floats:
         top = selection.best(blended, DEPTH)[0]
-        return metrics.ndcg(np.take_along_axis(is_hit, top, 1) & (top >= 0), counts, DEPTH).mean()
+        return metrics.ndcg(np.take_along_axis(is_hit, top, 1) & (top >= 0), counts, DEPTH)
 
     total = np.where(is_there, 0, -np.inf).astype(np.float32)
     shares, steps = np.zeros(len(trials)), []
     for _ in range(_WEIGHT_STEPS):
-        found = [quality(total + scores[:, member]) for member in range(len(trials))]
-        member = int(np.argmax(found))
+        found = [gains(total + scores[:, member]) for member in range(len(trials))]
+        member = int(np.mean(found, axis=1).argmax())
         total += scores[:, member]
         shares[member] += 1
         steps.append((found[member], (shares / shares.sum()).tolist()))
-    return max(steps, key=lambda step: step[0])[1], scales
+    (alone, one_member), (blended, weights) = steps[0], max(steps, key=lambda step: step[0].mean())
+    lead = blended - alone
+    is_chance = lead.mean() < _ERRORS_TO_BLEND * lead.std() / np.sqrt(len(lead))
+    is_small = counts.sum() < _ENOUGH_HELD_OUT
+    return one_member if is_small and is_chance else weights, scales
 
 
 def _pool(
