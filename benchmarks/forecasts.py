@@ -1,8 +1,9 @@
 """`forecast` and `backtest` with default settings: accuracy, intervals, speed and memory.
 
 `accuracy` scores the four fixed tasks beside Chronos-2's stored WAPE. `further` scores other series
-rolled up from the public data, beside statsforecast's AutoETS. `speed` forecasts all 829 Recruit
-restaurants beside AutoETS, on the same cores. The last two need `pip install statsforecast`.
+rolled up from the public data, beside statsforecast's AutoETS. `unseen` adds the seasonal naive, on
+series that had no part in settling the defaults. `speed` forecasts all 829 Recruit restaurants
+beside AutoETS, on the same cores. All but the first need `pip install statsforecast`.
 """
 
 import argparse
@@ -72,6 +73,23 @@ FURTHER = {
     "korea by month": rolled_up("from korea", "month", 6, 6),
     "power by month": rolled_up(largest("power_regions", 10), "month", 6, 12),
 }
+UNSEEN = {
+    "catering": Task("from catering", 6),
+    "co2": Task("from co2", 13, 8, "week"),
+    "equipment": Task("from equipment", 6, 12, "month"),
+    "sea temperature": Task("from sea", 6, 12, "month"),
+    "us economy": Task("from economy", 8, 4, "quarter"),
+    "nile": Task("from nile", 6, 5, "year"),
+    "sunspots": Task("from sunspots", 6, 5, "year"),
+}
+# Each step's frequency in pandas, and its season.
+STEPS = {
+    "day": ("D", 7),
+    "week": ("7D", 52),
+    "month": ("MS", 12),
+    "quarter": ("QS", 4),
+    "year": ("YS", 1),
+}
 
 
 def load(folder: Path) -> DuckDBPyConnection:
@@ -122,6 +140,34 @@ def load(folder: Path) -> DuckDBPyConnection:
     return db
 
 
+def load_unseen(db: DuckDBPyConnection) -> None:
+    """Add views of a restaurant's sales and of the series that come with statsmodels."""
+    from statsmodels import datasets
+
+    def file(name: str) -> str:
+        return literal(str(Path(datasets.__file__).parent / name / f"{name}.csv"))
+
+    sales = literal(str(public_data() / "revenue/china_catering_sale/catering_sale.xls"))
+    views = {
+        "catering": f"select 1, * from read_table({sales})",
+        "co2": f"select 1, strptime(date::varchar, '%Y%m%d')::date, co2 from {file('co2')}",
+        "equipment": f"select 1, strptime(#1, '%b-%d-%Y')::date, #2 from {file('elec_equip')}",
+        "sea": f"""
+            select 1, strptime(year || name, '%Y%b')::date, value
+            from (unpivot (from {file("elnino")}) on * exclude (year))
+        """,
+        "economy": f"""
+            select name, make_date(year, 3 * quarter - 2, 1), value from (
+                unpivot (from {file("macrodata")}) on realgdp, realcons, realinv, realgovt, realdpi
+            )
+        """,
+        "nile": f"select 1, make_date(year, 1, 1), volume from {file('nile')}",
+        "sunspots": f"select 1, make_date(year, 1, 1), sunactivity from {file('sunspots')}",
+    }
+    for name, query in views.items():
+        db.execute(f"create view {name} (series, day, value) as {query}")
+
+
 def backtest(db: DuckDBPyConnection, task: Task, method: str) -> tuple[float, float]:
     """Keep the tables `task` and `tested`, and return the WAPE and the intervals' coverage."""
     db.execute(f"create or replace table task as {task.query}")
@@ -139,15 +185,18 @@ def backtest(db: DuckDBPyConnection, task: Task, method: str) -> tuple[float, fl
     """).fetchall()[0]
 
 
-def auto_ets(history: pd.DataFrame, horizon: int, step: str, jobs: int) -> pd.DataFrame:
-    """Forecast each series from the table's last day. AutoETS needs its absent days filled."""
+def by_peers(
+    history: pd.DataFrame, horizon: int, step: str, jobs: int, with_naive: bool
+) -> pd.DataFrame:
+    """Forecast each series from the table's last day. The peers need its absent days filled."""
     from statsforecast import StatsForecast
-    from statsforecast.models import AutoETS
+    from statsforecast.models import AutoETS, SeasonalNaive
 
-    frequency, season = {"day": ("D", 7), "week": ("W-MON", 1), "month": ("MS", 12)}[step]
+    frequency, season = STEPS[step]
     wide = history.pivot(index="day", columns="series", values="value").asfreq(frequency)
     filled = wide.interpolate().melt(ignore_index=False).dropna().reset_index()
-    return StatsForecast([AutoETS(season)], frequency, jobs).forecast(
+    models = [AutoETS(1 if step == "week" else season), *[SeasonalNaive(season)] * with_naive]
+    return StatsForecast(models, frequency, jobs).forecast(
         horizon, filled, level=[80], id_col="series", time_col="day", target_col="value"
     )
 
@@ -161,20 +210,24 @@ def accuracy(db: DuckDBPyConnection, method: str) -> None:
     print(f"Geometric mean {statistics.geometric_mean(ratios):.3f} (target 0.93)")
 
 
-def further(db: DuckDBPyConnection, method: str) -> None:
-    for name, task in FURTHER.items():
+def beside_peers(db: DuckDBPyConnection, method: str, tasks: dict[str, Task]) -> None:
+    with_naive = tasks is UNSEEN
+    for name, task in tasks.items():
         wape, covered = backtest(db, task, method)
         rows, tested = db.table("task").df(), db.table("tested").df()
         theirs = tested.merge(
             pd.concat(
-                auto_ets(rows[rows.day <= origin], task.horizon + 20, task.step, 1).assign(
-                    origin=origin
-                )
+                by_peers(
+                    rows[rows.day <= origin], task.horizon + 20, task.step, 1, with_naive
+                ).assign(origin=origin)
                 for origin in tested.origin.unique()
             )
         )
-        peer = (theirs.AutoETS - theirs.actual).abs().sum() / theirs.actual.sum()
-        print(f"{name:24} WAPE {wape:.4f}, AutoETS {peer:.4f}; covered {covered:.1%}", flush=True)
+        peers = ", ".join(
+            f"{peer} {(theirs[peer] - theirs.actual).abs().sum() / theirs.actual.sum():.4f}"
+            for peer in theirs.filter(["AutoETS", "SeasonalNaive"])
+        )
+        print(f"{name:24} WAPE {wape:.4f}, {peers}; covered {covered:.1%}", flush=True)
 
 
 def speed(db: DuckDBPyConnection, method: str, every: int, folder: Path) -> None:
@@ -189,7 +242,7 @@ def speed(db: DuckDBPyConnection, method: str, every: int, folder: Path) -> None
     [(threads,)] = db.sql("select current_setting('threads')").fetchall()
     history = db.sql(f"from {path}").df()
     ours = seconds(lambda: db.sql(call).fetchall(), runs=2)
-    theirs = seconds(lambda: auto_ets(history, 14, "day", threads), runs=1)
+    theirs = seconds(lambda: by_peers(history, 14, "day", threads, with_naive=False), runs=1)
     print(f"{history.series.nunique()} restaurants on {threads} cores")
     print(f"forecast {ours:.1f} s, AutoETS {theirs:.1f} s: {theirs / ours:.1f}x faster (target 5x)")
     print(f"Peak memory {peak_gigabytes(call):.2f} GB (target under 2)")
@@ -197,7 +250,7 @@ def speed(db: DuckDBPyConnection, method: str, every: int, folder: Path) -> None
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["accuracy", "further", "speed"])
+    parser.add_argument("part", choices=["accuracy", "further", "unseen", "speed"])
     parser.add_argument("--method", default="blend")
     parser.add_argument("--every", type=int, default=1, help="time only each nth restaurant")
     given = parser.parse_args()
@@ -205,8 +258,13 @@ def main() -> None:
         db = load(Path(folder))
         if given.part == "speed":
             speed(db, given.method, given.every, Path(folder))
+        elif given.part == "unseen":
+            load_unseen(db)
+            beside_peers(db, given.method, UNSEEN)
+        elif given.part == "further":
+            beside_peers(db, given.method, FURTHER)
         else:
-            {"accuracy": accuracy, "further": further}[given.part](db, given.method)
+            accuracy(db, given.method)
 
 
 if __name__ == "__main__":

@@ -62,24 +62,26 @@ class Process:
         # Lengths are rounded up so that series share a table.
         lags = 1 << int(self.ticks[-1] - self.ticks[0]).bit_length()
         by_lag, self.terms = lag_terms(outlook.step, lags)
-        groups = [(v, c[:, c.any(axis=0)]) for v, c in linear_groups(outlook, rows)]
-        self.columns = np.hstack([columns for _, columns in groups], dtype=float)
-        self.group = np.repeat(np.arange(len(groups)), [c.shape[1] for _, c in groups])
-        self.prior = np.concatenate([by_lag, [variance for variance, _ in groups], [NOISE]])
+        self.flat_terms = self.terms.reshape(len(self.terms), -1)
+        by_group, groups = zip(*linear_groups(outlook, rows), strict=True)
+        columns = np.concatenate(groups, axis=1, dtype=float)
+        is_used = columns.any(axis=0)
+        self.columns = columns.compress(is_used, axis=1)
+        self.group = np.repeat(np.arange(len(groups)), [part.shape[1] for part in groups])[is_used]
+        self.prior = np.concatenate([by_lag, by_group, [NOISE]])
         self.variances = self.prior.copy()
-        self.noisiness = np.ones(self.past)
+        self.noisiness = np.ones(len(self.ticks))
         self.excess = np.zeros(self.past)
         self.outlier = _DAILY_OUTLIER if outlook.step == DAILY else _SUMMED_OUTLIER
 
     def factor(self, count: int) -> Floats:
         """Return the Cholesky factor, in the upper triangle, for the first `count` rows."""
-        by_lag, by_group = np.split(self.variances[:-1], [len(self.terms)])
+        by_lag, by_group = self.variances[: len(self.terms)], self.variances[len(self.terms) :]
         scaled = self.columns[:count] * np.sqrt(by_group[self.group])
         # Without the copy NumPy fills one triangle and mirrors it, which is slower.
         matrix = scaled @ scaled.T.copy()
-        _add_by_lag(matrix, self.ticks, self.season, np.tensordot(by_lag, self.terms, 1))
-        noisiness = np.append(self.noisiness, np.ones(count - self.past))
-        matrix.flat[:: count + 1] += self.variances[-1] * noisiness
+        _add_by_lag(matrix, self.ticks, self.season, (by_lag @ self.flat_terms).reshape(-1, 2))
+        matrix.flat[:: count + 1] += self.variances[-1] * self.noisiness[:count]
         factorise(matrix)
         return matrix
 
@@ -94,24 +96,30 @@ class Process:
         _sum_by_lag(inverse, weights, self.ticks, self.season, sums)
         columns, groups = self.columns[: self.past], len(self.prior) - len(self.terms) - 1
         solved = 2 * (inverse @ columns) - precision[:, None] * columns
-        fit, freedom = np.hstack(
+        noisiness = self.noisiness[: self.past]
+        fit, freedom = np.concatenate(
             [
-                np.tensordot(sums, self.terms, ([1, 2], [1, 2])),
+                sums.reshape(2, -1) @ self.flat_terms.T,
                 [
                     np.bincount(self.group, (weights @ columns) ** 2, groups),
-                    np.bincount(self.group, (solved * columns).sum(axis=0), groups),
+                    np.bincount(self.group, np.einsum("ij,ij->j", solved, columns), groups),
                 ],
-                [[weights**2 @ self.noisiness], [precision @ self.noisiness]],
-            ]
+                [[weights**2 @ noisiness], [precision @ noisiness]],
+            ],
+            axis=1,
         )
         old = self.variances
         change = (old * fit + _PRIOR_WEIGHT * self.prior / old) / (old * freedom + _PRIOR_WEIGHT)
-        self.variances = old * np.append(change[:-1] ** _STRETCH, change[-1])
+        change[:-1] **= _STRETCH
+        self.variances = old * change
         missed = weights / precision
-        usual = max(1.4826 * np.median(np.abs(missed)), 0.3 * np.abs(missed).mean(), 1e-6)
+        sizes = np.sort(np.abs(missed))
+        # On a short series `np.median` takes longer than the inverse.
+        median = (sizes[self.past // 2] + sizes[(self.past - 1) // 2]) / 2
+        usual = max(1.4826 * median, 0.3 * sizes.sum() / self.past, 1e-6)
         self.excess = missed - missed.clip(-_SLIP * usual, _SLIP * usual)
         left_out = np.abs(missed) / usual
-        self.noisiness = np.maximum(1, left_out / self.outlier) * np.maximum(1, left_out / _SLIP)
+        noisiness[:] = np.maximum(1, left_out / self.outlier) * np.maximum(1, left_out / _SLIP)
 
     def predict(self) -> tuple[Floats, Floats, Floats, Floats]:
         """Return the future's means and deviations, and recent forecasts' errors and variances.
@@ -132,7 +140,7 @@ class Process:
         errors = np.cumsum((recent * surprises[first:])[:, ::-1], axis=1)[:, ::-1]
         variances = np.cumsum(np.square(recent)[:, ::-1], axis=1)[:, ::-1]
         # Nobody knew beforehand that a day would be an outlier.
-        variances -= (self.variances[-1] * (self.noisiness[first:] - 1))[:, None]
+        variances -= (self.variances[-1] * (self.noisiness[first:past] - 1))[:, None]
         return middle, deviation, errors, variances
 
 

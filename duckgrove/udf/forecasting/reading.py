@@ -8,7 +8,7 @@ from duckgrove.udf.arrays import Floats, Ints
 from duckgrove.udf.forecasting.known import Known
 from duckgrove.udf.forecasting.outlook import Series
 from duckgrove.udf.forecasting.request import DAY, Request
-from duckgrove.udf.rows import Key, Rows, is_moment, is_number, is_scalar
+from duckgrove.udf.rows import Key, Rows, is_moment, is_number, is_scalar, rows_of_each
 
 # DuckDB reads '01/02/19' as a day in the year 1.
 _EARLIEST, _LATEST = np.array(["1600-01-01", "2999-12-31"], "datetime64[D]").astype(np.int64)
@@ -37,8 +37,8 @@ def read_series(rows: Rows, request: Request) -> tuple[list[Key], list[Series], 
         )
     read = [_known(rows, name) for name in sorted(names)]
     known = np.column_stack([np.empty((rows.count, 0)), *(cells for _, cells in read)])
-    order = np.lexsort((days, group))
-    members = np.split(order, np.searchsorted(group[order], np.arange(1, len(keys))))
+    order = np.argsort(days, kind="stable")
+    members = (order[own] for own in rows_of_each(group[order], len(keys)))
     series = [Series(days[own], values[own], known[own]) for own in members]
     return keys, series, [column for column, _ in read]
 
