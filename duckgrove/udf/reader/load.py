@@ -10,6 +10,7 @@ from pathlib import Path
 
 import duckdb
 import pyarrow as pa
+from pyarrow import parquet
 
 from duckgrove.errors import GroveError, unknown
 from duckgrove.udf.quoting import identifier, literal
@@ -139,9 +140,8 @@ def _parquet_selections(
     """Keep Parquet's own types, but for text that is all ISO dates and for the option `types`."""
     connection, scan = reader.connection, parquet_scan(file.path for file in files)
     types = {name: own for name, own, *_ in connection.execute(f"describe from {scan}").fetchall()}
-    _check_headers(
-        {file.label: connection.sql(f"from {parquet_scan([file.path])}").columns for file in files}
-    )
+    if len(files) > 1:
+        _check_headers({file.label: parquet.read_schema(file.path).names for file in files})
     kinds = _kinds(files[0].label, list(types), reader.options)
     selected = {name: identifier(name) for name in types}
     texts = {f"c{n}": name for n, name in enumerate(types) if types[name] == "VARCHAR"}
