@@ -111,6 +111,12 @@ def test_a_dish_is_repeated_before_a_meal_is_left_empty(lunches):
     assert verdict(lunches) == "pear served 3 times, not 2"
 
 
+def test_a_meal_with_nothing_allowed_leaves_its_share_to_the_others(lunches):
+    lunches.execute("insert into foods values ('pear', 'fruit', 0.5, 0, 'snack', 100, 50, 200)")
+    servings(lunches, options="{allowed: '(select item from foods where course <> ''fruit'')'}")
+    assert verdict(lunches) == "no snack on every day"
+
+
 def test_an_empty_list_of_allowed_items_allows_nothing(lunches):
     assert servings(lunches, options="{allowed: '(select item from foods where false)'}") == {
         None: 1

@@ -75,6 +75,7 @@ def _menu(catalogue: Catalogue, key: Key, request: WeekRequest, stop: Flags) -> 
     verdict = posed
     if not isinstance(posed, str):
         week, meal_names = posed
+        week = week.offering(week.offers)
         if options.method == "paper":
             plan = paper_week(week, options.seed, stop)
         else:

@@ -30,9 +30,9 @@ class Diet(NamedTuple):
 
 def gather_diets(posed: Iterable[tuple[Week, list[str]]]) -> list[Diet]:
     """Keep one week for each diet, since a large catalogue's is megabytes."""
-    diets: dict[tuple[bytes | str, ...], Diet] = {}
+    diets: dict[tuple[bytes, tuple[str, ...]], Diet] = {}
     for week, meal_names in posed:
-        key = _keys(week.offers).tobytes(), *meal_names
+        key = _keys(week.offers).tobytes(), tuple(meal_names)
         diet = diets.setdefault(key, Diet(week, meal_names, []))
         if diet.members:
             diet.week.offers["liking"] += week.offers["liking"]
@@ -55,7 +55,9 @@ def choose_pool(diets: Sequence[Diet], per_meal: int, moves: int, seed: int, sto
             own["is_new"] = ~is_cooked[places]
             own["liking"] -= _NEW_DISH * own["is_new"] * is_cooked.any()
             room = per_meal - np.bincount(offers["sitting"][is_cooked], minlength=sittings)
-            plan, penalty = anneal(week._replace(offers=own, needs=needs), moves, seed, stop, room)
+            plan, penalty = anneal(
+                week._replace(needs=needs).offering(own), moves, seed, stop, room
+            )
             is_cooked[places[plan.dishes[plan.dishes != EMPTY]]] = True
             worst = max(worst, penalty)
         return worst
@@ -133,7 +135,7 @@ def _fill(week: Week, is_cooked: Flags, per_meal: int) -> None:
         is_cooked[offer], worth[offer] = True, -np.inf
         worth[here] -= _SAME_COURSE * (course[here] == course[offer])
 
-    for offer in np.flatnonzero(is_cooked):
+    for offer in np.flatnonzero(is_cooked).tolist():
         cook(sittings[offers["sitting"][offer]], offer)
     left = np.minimum(per_meal, np.diff(first)) - [is_cooked[here].sum() for here in sittings]
     for turn in range(left.max()):

@@ -68,6 +68,14 @@ class Week(NamedTuple):
         """Return where each sitting's offers start, and the last one's end."""
         return self.offers["sitting"].searchsorted(np.arange(self.days * len(self.meals) + 1))
 
+    def offering(self, offers: Array) -> "Week":
+        """Return the week with these offers. A meal that has none leaves its share to the rest."""
+        meals = self.meals.copy()
+        is_offered = np.bincount(offers["sitting"] % len(meals), minlength=len(meals)) > 0
+        if not is_offered.all():
+            meals["share"] *= is_offered / meals["share"][is_offered].sum()
+        return self._replace(offers=offers, meals=meals)
+
 
 class Plan(NamedTuple):
     """Sittings by slots: an offer or EMPTY, and its grams."""
