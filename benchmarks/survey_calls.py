@@ -72,8 +72,6 @@ OPTIONS = f"options := {{allowed: 'liking', meal_shares: {SHARES}}}"
 CHOICE = f"choose_dishes('foods', 'needs', group_by := ['class_id'], {OPTIONS})"
 POOL = f"create table if not exists pool as from {CHOICE} join foods using (meal, item)"
 WEEKS = f"plan_menu('pool', 'needs', group_by := ['class_id', 'child_id'], {OPTIONS})"
-PAPER_WEEKS = WEEKS.replace("{allowed", "{method: 'paper', allowed")
-CHILDREN = ["one child", "600 children"]
 CSV = [f"CSV, {name}" for name in ("one row", LARGE, "1,000 columns", "long text")]
 
 CALLS = [
@@ -175,9 +173,15 @@ CALLS = [
         "SciPy's evolution",
         peers.scipy_evolution,
     ),
-    Call("choose_dishes", CHOICE, CHILDREN, "Our plan_menu", f"from {WEEKS}", POOL),
-    Call("plan_menu", WEEKS, CHILDREN[:1], "HiGHS, stopped at 20 s", peers.highs_week, POOL),
-    Call("plan_menu", WEEKS, CHILDREN[1:], "Our paper method", f"from {PAPER_WEEKS}", POOL),
+    Call(
+        "choose_dishes",
+        CHOICE,
+        ["one child", "600 children"],
+        "Our plan_menu",
+        f"from {WEEKS}",
+        POOL,
+    ),
+    Call("plan_menu", WEEKS, ["one child", "30 children"], "HiGHS", peers.highs_weeks, POOL),
     Call("read_table", "read_table('rows.csv')", CSV, "read_csv", "from read_csv('rows.csv')"),
     Call(
         "read_table",

@@ -103,5 +103,6 @@ INPUTS = {
     "50 meals": meals(50, 20),
     "1,000 dishes": meals(1, 1_000),
     "one child": weeks(1),
+    "30 children": weeks(30),
     "600 children": weeks(600),
 }

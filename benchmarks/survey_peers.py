@@ -289,12 +289,14 @@ def highs_meals(db):
     return pd.DataFrame([best_meal(foods, targets) for _, foods in meals])
 
 
-def highs_week(db):
+def highs_weeks(db):
     import pandas as pd
     from menus import best_week
 
-    offers = db.sql("from pool join liking using (item)").df()
-    return pd.DataFrame([best_week(offers, db.table("needs").df())])
+    offers = db.sql("from pool join liking using (item) where class_id = child_id // 30").df()
+    needs = db.table("needs").df().groupby("child_id")
+    weeks = [best_week(offers[offers.child_id == child], own) for child, own in needs]
+    return pd.DataFrame(weeks)
 
 
 def scipy_evolution(db):

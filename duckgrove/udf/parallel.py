@@ -1,11 +1,11 @@
 """The one place where independent work is spread over cores, or over a cluster."""
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import copy_context
 from typing import TypeVar
-
-from joblib import Parallel, delayed
 
 from duckgrove.udf import cluster
 from duckgrove.udf.arrays import Flags
@@ -16,6 +16,7 @@ Result = TypeVar("Result")
 
 # Enough batches to even out unequal items, and few enough that thousands of tiny ones stay cheap.
 _BATCHES_PER_THREAD = 16
+_sharing: set[int] = set()
 
 
 def spread(work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
@@ -27,6 +28,8 @@ def spread(work: Callable[[Item], Result], items: Sequence[Item], threads: int) 
     flag, remote = stop_flag(), cluster.current()
     if len(items) <= 1 or (threads == 1 and remote is None):
         return _run(work, items, flag)
+    from joblib import Parallel, delayed
+
     size = -(-len(items) // ((remote.threads() if remote else threads) * _BATCHES_PER_THREAD))
     starts = range(0, len(items), size)
 
@@ -52,6 +55,19 @@ def side_by_side(
         return _run(work, items, flag)
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(lambda item: context.copy().run(_run, work, [item], flag)[0], items))
+
+
+@contextmanager
+def share_of(threads: int) -> Iterator[int]:
+    """Yield the threads that a UDF on one chunk may use, beside the chunks that are running.
+
+    DuckDB gives a table under 122,880 rows just one thread, and a longer one all of them.
+    """
+    _sharing.add(threading.get_ident())
+    try:
+        yield max(1, threads // len(_sharing))
+    finally:
+        _sharing.discard(threading.get_ident())
 
 
 def _run(work: Callable[[Item], Result], items: Sequence[Item], flag: Flags) -> list[Result]:

@@ -42,6 +42,15 @@ def test_order_of_rows_and_columns_and_threads_do_not_change_the_model(shoppers,
     assert rows(shoppers, "from model") == rows(shoppers, "from b")
 
 
+def test_threads_do_not_change_the_scores(shoppers, train):
+    train("shoppers", "group_by := ['shop']")
+    calls = [f"from {name}('model', 'shoppers')" for name in ("predict", "evaluate")]
+    shoppers.execute("set threads = 3")
+    shared = [rows(shoppers, call) for call in calls]
+    shoppers.execute("set threads = 1")
+    assert [rows(shoppers, call) for call in calls] == shared
+
+
 def test_a_group_gets_the_model_that_it_would_get_alone(shoppers, train):
     train("shoppers", "group_by := ['shop']")
     train("(select * exclude (shop) from shoppers where shop = 'shop 1')", into="alone")

@@ -61,6 +61,7 @@ class Ensemble(Learner):
     """Averages its trees in double precision, as scikit-learn does, or sums them in single."""
 
     is_trees = True
+    is_slow_to_score = True
 
     def predictor(self, fitted: Sequence[Fitted]) -> Predictor:
         parts = zip(*map(self._checked, fitted), strict=True)

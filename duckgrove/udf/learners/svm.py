@@ -37,6 +37,7 @@ class SvmOptions(SeededOptions, RegressionOptions):
 class Svm(Learner):
     options = SvmOptions
     rows_for_importance = 200
+    is_slow_to_score = True
 
     def learn(self, examples: Examples, options: SvmOptions) -> dict[str, Array]:
         machine = fit_svm(examples, options)

@@ -103,6 +103,8 @@ class Algorithm:
 
     options: ClassVar[type[TrainingOptions]]
     has_rules: ClassVar[bool] = False
+    # Whether even one chunk of rows is worth sharing among threads.
+    is_slow_to_score: ClassVar[bool] = False
 
     def trainer(self, rows: "Rows", request: "Request", threads: int, stop: Flags) -> "Trainer":
         """Make a table ready for `fit`. An algorithm that learns online reads it its own way."""

@@ -25,9 +25,9 @@ class Outcome(NamedTuple):
     chances: Floats
 
 
-def evaluate(models: ModelSet, rows: Rows) -> Iterator[Record]:
+def evaluate(models: ModelSet, rows: Rows, threads: int = 1) -> Iterator[Record]:
     """Yield each metric beside that of the training rows' naive answer."""
-    members, scores, unscored = _test_rows(models, rows)
+    members, scores, unscored = _test_rows(models, rows, threads)
     target = models.models[0].target
     if models.is_regression:
         actual = amounts(rows, target)
@@ -51,10 +51,10 @@ def without_a_model(count: int) -> Record:
     return blank | {"metric": "rows_without_a_model", "value": float(count)}
 
 
-def confusion(models: ModelSet, rows: Rows) -> Iterator[Record]:
+def confusion(models: ModelSet, rows: Rows, threads: int) -> Iterator[Record]:
     """Yield a record for each pair of actual and predicted class that occurs."""
     models.require_classes("confusion")
-    members, scores, _ = _test_rows(models, rows)
+    members, scores, _ = _test_rows(models, rows, threads)
     for index, (labels, actual, chosen, _) in _outcomes(models, rows, members, scores):
         pairs, counts = np.unique(actual * len(labels) + chosen, return_counts=True)
         for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True):
@@ -76,14 +76,14 @@ def _against_majority(model: Model, outcome: Outcome) -> tuple[Metrics, Metrics]
     return class_metrics(actual, chosen, chances, labels), naive
 
 
-def _test_rows(models: ModelSet, rows: Rows) -> tuple[dict[int, Ints], Scores, int]:
+def _test_rows(models: ModelSet, rows: Rows, threads: int) -> tuple[dict[int, Ints], Scores, int]:
     """Return the rows of each model that has any, all the scores, and how many had no model."""
     target = models.models[0].target
     rows.require([target], "Comparing predictions with the truth")
     is_known = (
         ~np.isnan(amounts(rows, target)) if models.is_regression else rows.codes(target)[0] >= 0
     )
-    _, which, scores, _ = models.score(rows)
+    _, which, scores, _ = models.score(rows, threads)
     each = rows_of_each(np.where(is_known, which, -1), len(models.models))
     members = {index: own for index, own in enumerate(each) if len(own)}
     if not members:

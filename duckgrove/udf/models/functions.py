@@ -10,6 +10,7 @@ from duckgrove.udf import cache
 from duckgrove.udf.family import Family, Udf, records
 from duckgrove.udf.gathering import refuse_correlated
 from duckgrove.udf.models import plans
+from duckgrove.udf.parallel import share_of
 from duckgrove.udf.rows import Rows, one_list
 from duckgrove.udf.stopping import stop_flag, stoppable
 
@@ -69,26 +70,30 @@ def load(data: pa.Array, versions: pa.Array) -> pa.Array:
     return pa.array([key])
 
 
-def predict(key: pa.Array, rows: pa.Array) -> pa.Array:
-    return _models(key).predict(Rows(rows))
+def predict(key: pa.Array, rows: pa.Array, threads: pa.Array) -> pa.Array:
+    with share_of(threads[0].as_py()) as own:
+        return _models(key).predict(Rows(rows), own)
 
 
-def class_probabilities(key: pa.Array, rows: pa.Array) -> pa.Array:
-    return _models(key).class_probabilities(Rows(rows))
-
-
-@stoppable
-def evaluate(key: pa.Array, rows: pa.Array, schema: pa.Array) -> pa.Array:
-    from duckgrove.udf.models import evaluation
-
-    return one_list(evaluation.evaluate(_models(key), Rows.whole(rows, schema)))
+def class_probabilities(key: pa.Array, rows: pa.Array, threads: pa.Array) -> pa.Array:
+    with share_of(threads[0].as_py()) as own:
+        return _models(key).class_probabilities(Rows(rows), own)
 
 
 @stoppable
-def confusion(key: pa.Array, rows: pa.Array, schema: pa.Array) -> pa.Array:
+def evaluate(key: pa.Array, rows: pa.Array, schema: pa.Array, threads: pa.Array) -> pa.Array:
     from duckgrove.udf.models import evaluation
 
-    return one_list(evaluation.confusion(_models(key), Rows.whole(rows, schema)))
+    return one_list(evaluation.evaluate(_models(key), Rows.whole(rows, schema), threads[0].as_py()))
+
+
+@stoppable
+def confusion(key: pa.Array, rows: pa.Array, schema: pa.Array, threads: pa.Array) -> pa.Array:
+    from duckgrove.udf.models import evaluation
+
+    return one_list(
+        evaluation.confusion(_models(key), Rows.whole(rows, schema), threads[0].as_py())
+    )
 
 
 def rules(key: pa.Array) -> pa.Array:

@@ -159,7 +159,7 @@ def plan_predict(model: object, data: object) -> str:
     return _beside_each_row(
         model,
         data,
-        f"_grove_predict({_KEY}, _grove_row)",
+        f"_grove_predict({_KEY}, _grove_row, {planning.THREADS})",
         f"cast_to_type(_grove_result, {_OUTPUT})",
         list(PREDICTED),
     )
@@ -170,7 +170,7 @@ def plan_class_probabilities(model: object, data: object) -> str:
         "label": f"cast_to_type(_grove_result.label, {_OUTPUT}.prediction)",
         "probability": "_grove_result.probability",
     }
-    scored = f"unnest(_grove_class_probabilities({_KEY}, _grove_row))"
+    scored = f"unnest(_grove_class_probabilities({_KEY}, _grove_row, {planning.THREADS}))"
     return _beside_each_row(model, data, scored, struct(result), list(result))
 
 
@@ -178,7 +178,7 @@ def plan_report(view: str, model: object, data: object) -> str:
     """Plan a function that returns a few rows for each model, behind its group keys."""
     rows = ""
     if view in ("evaluate", "confusion"):
-        rows = ", " + planning.whole_table(relation("data", data))
+        rows = f", {planning.whole_table(relation('data', data))}, {planning.THREADS}"
     columns = {name: f"_grove_result.{identifier(name)}" for name in REPORTS[view]}
     for name in columns.keys() & _CLASS_COLUMNS:
         columns[name] = f"cast_to_type({columns[name]}, _grove_loaded.output.prediction)"

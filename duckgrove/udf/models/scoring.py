@@ -21,12 +21,13 @@ from duckgrove.udf.models.algorithm import (
 )
 from duckgrove.udf.models.model import Model
 from duckgrove.udf.models.recoding import recode_for_models
+from duckgrove.udf.parallel import side_by_side
 from duckgrove.udf.rows import Key, Rows, is_moment
-from duckgrove.udf.stopping import check, stop_flag
 
 # A whole table is scored in batches, so that a scorer's working arrays stay small.
 _BATCH_CELLS = 250_000
 _LEAST_BATCH_ROWS = 2_048
+_LEAST_ROWS_FOR_A_THREAD = 256
 
 
 class Scored(NamedTuple):
@@ -52,10 +53,12 @@ class ModelSet:
         self._first_class = np.cumsum(self._class_counts) - self._class_counts
         self._labels = pa.array([label for m in models for label in m.classes], pa.string())
         self._layout = _Layout(models)
-        self._scorers = self._prepare_scorers()
+        kinds = {(model.task, model.algorithm) for _, model in self.fitted}
+        self._scorers = [self._prepare_scorer(*kind) for kind in sorted(kinds)]
+        self._is_slow = any(find_algorithm(*kind).is_slow_to_score for kind in kinds)
 
-    def predict(self, rows: Rows) -> pa.Array:
-        scored = self.score(rows)
+    def predict(self, rows: Rows, threads: int) -> pa.Array:
+        scored = self.score(rows, threads)
         values, choice, rule = scored.scores
         is_blank = scored.which < 0
         chosen = pa.array(values[np.arange(rows.count), choice], mask=is_blank)
@@ -70,10 +73,10 @@ class ModelSet:
         }
         return pa.StructArray.from_arrays(list(columns.values()), list(columns))
 
-    def class_probabilities(self, rows: Rows) -> pa.Array:
+    def class_probabilities(self, rows: Rows, threads: int) -> pa.Array:
         """Return a list for each row: a struct for each class, or one of NULLs with no model."""
         self.require_classes("class_probabilities")
-        _, which, scores, _ = self.score(rows)
+        _, which, scores, _ = self.score(rows, threads)
         counts = np.maximum(self._class_counts[which], 1)
         offsets = np.concatenate([[0], np.cumsum(counts)])
         row = np.repeat(np.arange(rows.count), counts)
@@ -87,42 +90,47 @@ class ModelSet:
         if self.is_regression:
             raise GroveError(f"`{function}` needs a classifier, and this model is a regressor.")
 
-    def score(self, rows: Rows) -> Scored:
+    def score(self, rows: Rows, threads: int) -> Scored:
         keys = self.models[0].group_by
         rows.require([*keys, *self._layout.names], "The model")
         row_group, row_keys = rows.groups(keys)
         group = np.array([self._by_key.get(key, -1) for key in row_keys])[row_group]
         which = np.where(self._is_fitted[group], group, -1)
         inputs, unseen = self._layout.encode(rows, which)
-        return Scored(group, which, self._run(inputs, which), unseen)
+        return Scored(group, which, self._run(inputs, which, threads), unseen)
 
-    def _run(self, inputs: Floats, which: Ints) -> Scores:
+    def _run(self, inputs: Floats, which: Ints, threads: int) -> Scores:
         count, width = len(which), max(1, self._class_counts.max())
         step = max(_LEAST_BATCH_ROWS, _BATCH_CELLS // width)
+        if self._is_slow:
+            step = min(step, max(_LEAST_ROWS_FOR_A_THREAD, -(-count // threads)))
         if count <= step and len(self._scorers) == 1 and (which >= 0).all():
             scorer, place = self._scorers[0]
             return scorer(inputs, place[which])
         require_room(8 * count * width)
         scores = Scores(np.zeros((count, width)), np.zeros(count, int), np.zeros(count, int))
-        for scorer, place in self._scorers:
-            own = np.flatnonzero(place[which] >= 0)
-            for start in range(0, len(own), step):
-                check(stop_flag())
-                rows = own[start : start + step]
-                part = scorer(inputs[rows], place[which[rows]])
-                scores.values[rows, : part.values.shape[1]] = part.values
-                scores.choice[rows], scores.rule[rows] = part.choice, part.rule
+        batches = [
+            (scorer, place, own[start : start + step])
+            for scorer, place in self._scorers
+            for own in [np.flatnonzero(place[which] >= 0)]
+            for start in range(0, len(own), step)
+        ]
+
+        def fill(batch: tuple[Scorer, Ints, Ints]) -> None:
+            scorer, place, rows = batch
+            part = scorer(inputs[rows], place[which[rows]])
+            scores.values[rows, : part.values.shape[1]] = part.values
+            scores.choice[rows], scores.rule[rows] = part.choice, part.rule
+
+        side_by_side(fill, batches, threads)
         return scores
 
-    def _prepare_scorers(self) -> list[tuple[Scorer, Ints]]:
-        """Return a scorer for each algorithm, with each model's place in it (-1 if none)."""
-        scorers = []
-        for kind in sorted({(model.task, model.algorithm) for _, model in self.fitted}):
-            members = [index for index, m in self.fitted if (m.task, m.algorithm) == kind]
-            place = np.full(len(self.models) + 1, -1)
-            place[members] = np.arange(len(members))
-            scorers.append((find_algorithm(*kind).scorer([self.models[i] for i in members]), place))
-        return scorers
+    def _prepare_scorer(self, task: str, name: str) -> tuple[Scorer, Ints]:
+        """Return an algorithm's scorer, with each model's place in it (-1 if none)."""
+        members = [index for index, m in self.fitted if (m.task, m.algorithm) == (task, name)]
+        place = np.full(len(self.models) + 1, -1)
+        place[members] = np.arange(len(members))
+        return find_algorithm(task, name).scorer([self.models[i] for i in members]), place
 
     @cached_property
     def _by_key(self) -> dict[Key, int]:
