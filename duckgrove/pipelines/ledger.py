@@ -154,11 +154,13 @@ class Ledger:
                 return f"{name} changed"
         if recipe.is_volatile:
             return "it reads a file, the clock or random numbers"
-        if self._may_be_edited:
-            _, contents = measure(self.warehouse.connection, recipe.table)
-            if contents != record.contents:
-                return "it was edited by hand"
-        return None
+        return "it was edited by hand" if self.is_edited(record) else None
+
+    def is_edited(self, record: Record) -> bool:
+        """Whether a table's rows are no longer those that the build made."""
+        if not self._may_be_edited:
+            return False
+        return measure(self.warehouse.connection, record.table)[1] != record.contents
 
     def drop(self, table: str) -> None:
         """Remove a table, if the build owns it."""

@@ -68,11 +68,18 @@ def _require_fit(current: Ledger, previous: Ledger, undo: bool) -> None:
 
 
 def _restore(current: Ledger, previous: Ledger) -> None:
+    shared = {
+        record.table
+        for record in current.records
+        if record == previous.record(record.table)
+        and current.exists(record.table)
+        and not current.is_edited(record)
+    }
     connection = current.warehouse.edit()
     attach(connection, previous.warehouse.path, "previous", read_only=True)
-    for table in [*(record.table for record in current.records), *meta.TABLES]:
+    for table in _owned(current, but=shared):
         connection.execute(f"drop table if exists {sql_name(table)}")
-    for table in [*(record.table for record in previous.records), *meta.TABLES]:
+    for table in _owned(previous, but=shared):
         if entry := previous.relations.get(table.lower()):
             name = sql_name(table)
             connection.execute(f"create schema if not exists {table.partition('.')[0]}")
@@ -80,3 +87,7 @@ def _restore(current: Ledger, previous: Ledger) -> None:
             comments = column_comments(previous.warehouse.connection, [entry.name])
             set_comments(connection, table, entry.comment or "", comments)
     connection.execute("detach previous")
+
+
+def _owned(ledger: Ledger, but: set[str]) -> list[str]:
+    return [*(record.table for record in ledger.records if record.table not in but), *meta.TABLES]

@@ -33,6 +33,16 @@ def test_it_restores_the_build_and_keeps_what_the_user_made_since(shop, run):
     assert "no rollback to undo" in run("rollback", "--undo").output
 
 
+@pytest.mark.parametrize("edit", ["delete from marts.total", "drop table marts.total"])
+def test_it_undoes_an_edit_to_a_table_that_both_builds_share(shop, run, edit):
+    first = contents(shop())
+    shop({"sql/marts/new.sql": "select 1 as x"})
+    shop.connect(read_only=False).execute(edit)
+    shop.close()
+    run("rollback")
+    assert contents(shop.connect()) == first
+
+
 def test_it_never_overwrites_a_table_that_the_user_made_since(shop, run):
     shop({"sql/marts/old.sql": "select 1 as x"})
     shop({"sql/marts/old.sql": None})
