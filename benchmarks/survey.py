@@ -65,6 +65,8 @@ def survey_commands(folder: Path, pattern: str) -> None:
             if not (folder / project).exists():
                 run_python([SCRIPT, "--child", "project", folder / project, project])
             with chdir(folder / project):
+                if command.needs_build and not Path("warehouse.duckdb").exists():
+                    run_python(["-m", "duckgrove", "build", "--project=."])
                 ours = time_process(["-m", "duckgrove", *command.arguments], command.before)
                 theirs = time_process(["-c", command.baseline])
             cells = [command.name, project, *shown(*ours), command.baseline_name, *shown(*theirs)]
@@ -103,10 +105,9 @@ def print_row(cells: list[str], speed_up: float) -> None:
 
 
 def project(folder: str, name: str) -> None:
-    from build import generate, run
+    from build import generate
 
     generate(Path(folder), PROJECTS[name])
-    run(["build", "--project", folder])
 
 
 def prepare(number: str, name: str) -> None:

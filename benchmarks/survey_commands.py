@@ -1,6 +1,6 @@
 """The survey's cases for the commands, each beside the least that a script for its job must do.
 
-Both sides run in the project's folder, in this order: later commands need the earlier ones' builds.
+Both sides run in the project's folder.
 """
 
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ class Command:
     baseline_name: str
     baseline: str
     before: str = ""
+    needs_build: bool = True
 
 
 START = "Importing duckdb and jinja2", "import duckdb, jinja2"
@@ -62,15 +63,16 @@ with open('raw/sales.csv', 'r+') as sales:
     sales.write(first)
 """
 REMOVE = "import shutil; shutil.rmtree('new', ignore_errors=True)"
+UNBUILD = "import pathlib; pathlib.Path('warehouse.duckdb').unlink(missing_ok=True)"
 REBUILD = f"""{ADD_A_SALE}
 import subprocess, sys
 subprocess.run([sys.executable, '-m', 'duckgrove', 'build', '--project=.', '-s', 'raw.sales'], check=True)
 """
 
 COMMANDS = [
-    Command("init", ["init", "--project=new"], *START, REMOVE),
-    Command("build --full", ["build", "--project=.", "--full"], *LOAD),
-    Command("check", ["check", "--project=."], *LOAD),
+    Command("init", ["init", "--project=new"], *START, REMOVE, needs_build=False),
+    Command("check", ["check", "--project=."], *LOAD, UNBUILD, needs_build=False),
+    Command("build", ["build", "--project=."], *LOAD, UNBUILD, needs_build=False),
     Command("build, one file changed", ["build", "--project=."], *LOAD, ADD_A_SALE),
     Command("build, nothing changed", ["build", "--project=."], *START),
     Command("status", ["status", "--project=."], *START),
