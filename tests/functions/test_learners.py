@@ -10,9 +10,10 @@ import duckdb
 import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import Ridge, RidgeCV
 
 from duckgrove.errors import GroveError
-from duckgrove.udf.learners import boosting, encoding, network, ridge, svm
+from duckgrove.udf.learners import boosting, encoding, network, svm
 from duckgrove.udf.learners.libraries import quiet_libraries
 from duckgrove.udf.models.algorithm import UNSEEN, Examples, find_algorithm
 from duckgrove.udf.models.model import Feature, Model
@@ -68,8 +69,11 @@ def library_answers(name, examples, options, matrix):
     elif name == "xgboost":
         answers = boosting.boost(examples, options).inplace_predict(matrix).astype(float)
         return np.column_stack([1 - answers, answers]) if len(examples.classes) == 2 else answers
+    elif name == "ridge":
+        own = RidgeCV(np.logspace(-3, 4, 15)) if options.alpha is None else Ridge(options.alpha)
+        own.fit(examples.inputs, examples.target)
     else:
-        fitter = {"mlp": network.fit_network, "ridge": ridge.fit_ridge, "svm": svm.fit_svm}[name]
+        fitter = {"mlp": network.fit_network, "svm": svm.fit_svm}[name]
         own = fitter(examples, options)
     return own.predict_proba(matrix) if is_classes else own.predict(matrix)
 
@@ -88,6 +92,10 @@ def library_answers(name, examples, options, matrix):
         ("mlp", 2, 300, {}, 1e-12),
         ("mlp", 3, 2_500, {"hidden": [8, 5], "epochs": 3}, 1e-12),
         ("ridge", 0, 300, {}, 1e-12),
+        ("ridge", 0, 300, {"alpha": 5}, 1e-12),
+        # Fewer rows than columns.
+        ("ridge", 0, 4, {}, 1e-12),
+        ("ridge", 0, 4, {"alpha": 5}, 1e-12),
         ("svm", 0, 300, {}, 1e-12),
     ],
 )

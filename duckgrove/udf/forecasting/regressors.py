@@ -12,6 +12,7 @@ from duckgrove.udf.forecasting.outlook import Forecast, Outlook
 from duckgrove.udf.forecasting.smoothing import freshest
 from duckgrove.udf.forecasting.steps import DAILY
 from duckgrove.udf.learners.forest import Grower
+from duckgrove.udf.learners.least_squares import best_ridge_weights
 from duckgrove.udf.learners.search import Part, SearchOptions, search_forest
 
 # Learns from a matrix and a target, and answers for a second matrix.
@@ -52,15 +53,8 @@ def same_weekday(outlook: Outlook, coverage: float) -> Forecast:
 
 
 def ridge(matrix: Array, target: Floats, asked: Array) -> Floats:
-    """Leave-one-out error chooses the penalty. The library's checks take longer than this fit."""
     known, asked = _standardised(matrix, asked)
-    strengths, axes = np.linalg.eigh(known.T @ known)
-    turned, centred = known @ axes, target - target.mean()
-    shrinking = 1 / (strengths[:, None] + PENALTIES)
-    weights = (centred @ turned)[:, None] * shrinking
-    leverage = turned**2 @ shrinking + 1 / len(target)
-    left_out = (centred[:, None] - turned @ weights) / (1 - leverage)
-    return target.mean() + asked @ axes @ weights[:, np.square(left_out).sum(axis=0).argmin()]
+    return target.mean() + asked @ best_ridge_weights(known, target - target.mean(), PENALTIES)
 
 
 def svm(matrix: Array, target: Floats, asked: Array) -> Floats:
@@ -105,7 +99,7 @@ def tuned_forest(outlook: Outlook, max_trees: int, threads: int, stop: Flags) ->
     def forest(matrix: Array, target: Floats, asked: Array) -> Floats:
         grower = Grower(matrix, target, False, options, stop)
         width = min(best.max_features, matrix.shape[1])
-        trees = (grower.grow(index, width).tree_ for index in range(best.n_estimators))
+        trees = (grower.grow(index, width) for index in range(best.n_estimators))
         return np.mean([tree.predict(asked).ravel() for tree in trees], axis=0)
 
     return forest

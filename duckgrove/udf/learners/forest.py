@@ -3,7 +3,7 @@
 import math
 import threading
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -48,10 +48,6 @@ class ForestRegressionOptions(ForestOptions, RegressionOptions):
     pass
 
 
-class Grown(NamedTuple):
-    tree_: Any
-
-
 class Grower:
     """Grows any tree of the forest that scikit-learn would grow from the same rows and seed.
 
@@ -70,7 +66,7 @@ class Grower:
         self._outputs = np.array([target.max() + 1 if is_classes else 1], np.intp)
         self._seeds = np.random.RandomState(options.seed).randint(2**31 - 1, size=MOST_TREES)
 
-    def grow(self, index: int, max_features: int) -> Grown:
+    def grow(self, index: int, max_features: int) -> Any:
         """Return the library's tree at this place in the forest."""
         from sklearn.tree import _criterion, _splitter, _tree
 
@@ -92,7 +88,7 @@ class Grower:
             builder = _tree.DepthFirstTreeBuilder(*limits, 0)
         tree = _tree.Tree(width, self._outputs, 1)
         builder.build(tree, self._matrix, self._target, drawn.astype(float), self._has_nan)
-        return Grown(tree)
+        return tree
 
     def _random(self, index: int) -> np.random.RandomState:
         # Making a generator takes as long as growing a small tree, so each thread reseeds one.
@@ -120,7 +116,7 @@ class Forest(Ensemble):
         grower = Grower(examples.inputs, examples.target, is_classes, options, examples.stop)
 
         def grow(index: int) -> tuple[Tree, Floats]:
-            grown = grower.grow(index, max_features).tree_
+            grown = grower.grow(index, max_features)
             return _plain(grown), grown.compute_feature_importances()
 
         trees, gains = zip(

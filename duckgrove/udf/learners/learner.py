@@ -92,7 +92,9 @@ class Learner(Algorithm):
                 gains = arrays.pop("gains")
                 weights = np.bincount(columns["feature"], gains, len(examples.features))
             else:
-                weights = self._shuffle_importance(encoded, columns, arrays)
+                order = np.random.default_rng(0).permutation(len(target))
+                sample = encoded.inputs[order[: self.rows_for_importance]]
+                weights = self.shuffle_importance(encoded, sample, columns, arrays)
         return arrays | {
             "columns": columns,
             "target_scale": np.array([center, scale, is_log, highest], float),
@@ -137,13 +139,11 @@ class Learner(Algorithm):
         ]
         return [f"the rarer categories are pooled in: {', '.join(pooled)}"] if pooled else []
 
-    def _shuffle_importance(
-        self, encoded: Examples, columns: Array, arrays: dict[str, Array]
+    def shuffle_importance(
+        self, encoded: Examples, sample: Floats, columns: Array, arrays: dict[str, Array]
     ) -> Floats:
         """Return how far the outputs move, in root mean square, when each feature is shuffled."""
         contribution, finish = self.stages(arrays, len(columns))
-        random = np.random.default_rng(0)
-        sample = encoded.inputs[random.permutation(len(encoded.inputs))[: self.rows_for_importance]]
 
         def run(sums: Floats) -> Floats:
             values = finish(sums)

@@ -1,14 +1,13 @@
 """Ridge regression, and its model as SQL."""
 
-from typing import Any
-
 import numpy as np
 from pydantic import Field
 
-from duckgrove.udf.arrays import Array
+from duckgrove.udf.arrays import Array, Floats
 from duckgrove.udf.learners.encoding import IS_MISSING, VALUE, ZERO
 from duckgrove.udf.learners.layers import Layers, checked_layers, layer_arrays
 from duckgrove.udf.learners.learner import Fitted, RegressionOptions, checked_columns
+from duckgrove.udf.learners.least_squares import best_ridge_weights, ridge_weights
 from duckgrove.udf.learners.storage import stored
 from duckgrove.udf.memory import require_room
 from duckgrove.udf.models.algorithm import Examples
@@ -28,8 +27,25 @@ class Ridge(Layers):
     options = RidgeOptions
 
     def learn(self, examples: Examples, options: RidgeOptions) -> dict[str, Array]:
-        line = fit_ridge(examples, options)
-        return layer_arrays([line.coef_[:, None]], [np.array([line.intercept_])])
+        require_room(examples.inputs.nbytes)
+        means, mean = examples.inputs.mean(axis=0), examples.target.mean()
+        matrix, target = examples.inputs - means, examples.target - mean
+        if options.alpha is None and matrix.size <= _MOST_CELLS_TO_CHOOSE:
+            weights = best_ridge_weights(matrix, target, _ALPHAS)
+        else:
+            # One-hot columns sum to 1, so with no penalty at all there is no single answer.
+            alpha = 1 if options.alpha is None else max(options.alpha, 1e-12 * len(target))
+            weights = ridge_weights(matrix, target, alpha)
+        return layer_arrays([weights[:, None]], [np.array([mean - means @ weights])])
+
+    def shuffle_importance(
+        self, encoded: Examples, sample: Floats, columns: Array, arrays: dict[str, Array]
+    ) -> Floats:
+        """A line moves by just the shuffled feature's term, so one pass serves every feature."""
+        features, firsts = np.unique(columns["feature"], return_index=True)
+        terms = np.add.reduceat(sample * arrays["weights"][1:], firsts, axis=1)
+        squares = np.square(np.roll(terms, 1, axis=0) - terms).mean(axis=0)
+        return np.bincount(features, np.sqrt(squares), len(encoded.features))
 
     def sql(self, model: Model) -> str:
         columns = checked_columns(model)
@@ -42,19 +58,6 @@ class Ridge(Layers):
                 terms.append(term_sql(feature, columns[own], weights[1:][own] * scale))
         total = sum_sql(terms)
         return f"(exp(least({total}, {literal(highest)})) - 1)" if is_log else total
-
-
-def fit_ridge(examples: Examples, options: RidgeOptions) -> Any:
-    """Return the library's model. Without `alpha`, leave-one-out error chooses it."""
-    from sklearn import linear_model
-
-    count, width = examples.inputs.shape
-    require_room(examples.inputs.nbytes)  # The library centres a copy.
-    if options.alpha is None and count * width <= _MOST_CELLS_TO_CHOOSE:
-        return linear_model.RidgeCV(_ALPHAS).fit(examples.inputs, examples.target)
-    # One-hot columns sum to 1, so with no penalty at all there is no single answer.
-    alpha = 1 if options.alpha is None else max(options.alpha, 1e-12 * count)
-    return linear_model.Ridge(alpha).fit(examples.inputs, examples.target)
 
 
 def term_sql(feature: Feature, columns: Array, weights: Array) -> str:

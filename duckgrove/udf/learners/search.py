@@ -130,5 +130,5 @@ class _Forests:
     def _grow_step(self, max_features: int, start: int) -> Floats:
         total = np.zeros(len(self._held))
         for index in range(start, start + _FINE_TREES):
-            total += self._grower.grow(index, max_features).tree_.predict(self._held).ravel()
+            total += self._grower.grow(index, max_features).predict(self._held).ravel()
         return total
