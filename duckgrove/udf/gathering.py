@@ -25,11 +25,12 @@ class _Table:
         self._batches: list[pa.Array] = []
         self._chunks: list[pa.Array] = []
         self._batched_size = 0
+        self._labels: dict[int, pa.Array] = {}
         self._lock = threading.Lock()
 
     def add(self, chunk: pa.Array) -> None:
         with self._lock:
-            self._chunks.append(chunk)
+            self._chunks.append(self._without_labels(chunk))
             self.size += chunk.get_total_buffer_size()
             if self.size - self._batched_size < _BATCH_BYTES:
                 return
@@ -50,9 +51,26 @@ class _Table:
         parts = self._batches + self._chunks
         self.clear()
         try:
-            return parts[0] if len(parts) == 1 else pa.concat_arrays(parts)
+            structs = parts[0] if len(parts) == 1 else pa.concat_arrays(parts)
         except (pa.ArrowInvalid, pa.ArrowCapacityError):
             raise memory.too_large("the limit of 2 GB of text in a column") from None
+        columns = _columns(structs)
+        for place, labels in self._labels.items():
+            columns[place] = pa.DictionaryArray.from_arrays(columns[place], labels, safe=False)
+        return pa.StructArray.from_arrays(columns, structs.type.names)
+
+    def _without_labels(self, chunk: pa.Array) -> pa.Array:
+        """Keep an enum's labels once. Each chunk brings its own copy of them all."""
+        columns = _columns(chunk)
+        for place, column in enumerate(columns):
+            if pa.types.is_dictionary(column.type):
+                self._labels[place], columns[place] = column.dictionary, column.indices
+        return pa.StructArray.from_arrays(columns, chunk.type.names)
+
+
+def _columns(structs: pa.Array) -> list[pa.Array]:
+    # `flatten` aborts the process on a column of unions.
+    return [structs.field(place) for place in range(structs.type.num_fields)]
 
 
 _tables: dict[int, _Table] = {}

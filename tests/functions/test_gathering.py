@@ -58,6 +58,28 @@ def test_many_batches_of_text_and_enums_arrive_whole(db):
     assert counts == [(k, y, y, 50_000) for k in "ba" for y in range(3)]
 
 
+def test_an_enums_labels_are_held_once(db, monkeypatch):
+    db.execute("""
+        create type customer as enum (select 'customer ' || range from range(100000));
+        create table t as
+        select ('customer ' || range % 3)::customer as x, range % 3 as y from range(100000)
+    """)
+    sizes, join = [], gathering._Table.join
+    monkeypatch.setattr(gathering._Table, "join", lambda t: sizes.append(t.size) or join(t))
+    assert db.sql(f"select rows_used from {FIT}").fetchall() == [(100_000,)]
+    assert sizes[0] < 100_000 * 20 + gathering._BATCH_BYTES
+
+
+def test_columns_of_any_type_can_come_along(table):
+    table.execute(f"""
+        create table model as from {FIT};
+        create table wide as select *, union_value(a := x) as u, ['a'::enum('a')] as l, null as n
+        from t
+    """)
+    query = "select metric, round(value, 6) from evaluate('model', '{}') order by all"
+    assert table.sql(query.format("wide")).fetchall() == table.sql(query.format("t")).fetchall()
+
+
 @pytest.mark.parametrize("ending", ["the next call", "the connection's end"])
 def test_rows_of_a_query_that_failed_are_let_go(ending):
     db = duckgrove.connect().execute("create table t as select range x, range y from range(9)")
