@@ -21,10 +21,18 @@ _PRIVATE_VALUE = (
     r"|(^|[^\w.])(\d{15,19}|\d{17}x|\d{4}([ -]\d{4}){3})(\D|$)"  # A card or identity number.
     r"|(^|[^\d.])1[3-9]\d[ -]?\d{4}[ -]?\d{4}(\D|$)"  # A Chinese mobile number.
     r"|(^|[^\d.])(\+\d[\d ()-]{8,}|0\d{2,4}[ -]\d{6,8}|\(?\d{3}\)?[ -]\d{3}[ -]\d{4})(\D|$)"
-    # A house number with its street.
-    r"|([路街道巷弄村]|胡同) ?\d+[号號]|\d+[栋棟幢].*\d[室号號]"
+)
+_HOUSE_AND_STREET = (
+    r"(?i)([路街道巷弄村]|胡同) ?\d+[号號]|\d+[栋棟幢].*\d[室号號]"
     r"|\b\d+[a-z]?,? ([\pL'.]+ ){1,3}(street|st|road|rd|avenue|ave|lane|drive|boulevard|blvd)\b"
 )
+# Feeders, transformers, branches and products, whose names read like an address.
+_NO_STREET = (
+    r"(?i)\d[号號]([线線杆桿]|[公专專配箱主]?[变變]|[台臺][区區]|店$)|[线線]路"
+    r"|\b((hard|disk|flash|usb|state|wheel) drive|road (bike|show))\b"
+)
+# A few of many amounts have the eleven digits of a mobile number by chance.
+_CHANCE_SHARE = 0.001
 
 
 def has_private_name(column: str) -> bool:
@@ -35,10 +43,19 @@ def has_private_name(column: str) -> bool:
 
 def is_private(connection: DuckDBPyConnection, table: str, column: str) -> bool:
     """Whether the column's name, or any of its cells, looks private. Yes or no never is."""
-    cells = f"(select distinct {identifier(column)} as cell from {table})"
-    [(is_yes_or_no, has_private_cell)] = connection.execute(
-        f"""select bool_and(cell::varchar in ('true', 'false')),
-            bool_or(regexp_matches(cell::varchar, {literal(_PRIVATE_VALUE)}))
-        from {cells}"""
-    ).fetchall()
+    [(is_yes_or_no, has_private_cell)] = connection.execute(f"""
+        select bool_and(text in ('true', 'false')),
+            bool_or(has_address or has_contact and not may_be_amount)
+                or avg(has_contact::integer) > {_CHANCE_SHARE}
+        from (
+            select cell::varchar as text,
+                regexp_matches(text, {literal(_PRIVATE_VALUE)}) as has_contact,
+                regexp_matches(
+                    regexp_replace(text, {literal(_NO_STREET)}, '/', 'g'),
+                    {literal(_HOUSE_AND_STREET)}
+                ) as has_address,
+                typeof(cell) <> 'VARCHAR' and regexp_matches(text, '^-?\\d{{11}}\\b') as may_be_amount
+            from (select distinct {identifier(column)} as cell from {table})
+        )
+    """).fetchall()
     return not is_yes_or_no and bool(has_private_cell or has_private_name(column))

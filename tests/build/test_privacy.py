@@ -28,6 +28,16 @@ from duckgrove.pipelines.privacy import is_private
         ("Area", "High Street", False),
         ("Kind", "24 hour store", False),
         ("线路", "10kV 3号线", False),
+        ("线路", "10kV 人民路1号线", False),
+        ("台区", "王村1号台区", False),
+        ("台区", "李村3号公变", False),
+        ("门店", "中山路2号店", False),
+        ("位置", "中山路2号店铺", True),
+        ("位置", "王村1号台区 王村12号", True),
+        ("Branch", "High Street 2", False),
+        ("Bought", "2 TB hard drive", False),
+        ("Bought", "26 inch road bike", False),
+        ("Note", "take the hard drive to 4 Elm Drive", True),
         ("Card type", "gold", False),
         ("has_card", "true", False),
         ("hotel", "Ritz", False),
@@ -48,6 +58,17 @@ def test_one_private_cell_far_down_is_seen():
         db.execute("""create table people as
             select if(n = 49999, 'ring 139-0555-0001', 'none') as note from range(50000) as t(n)""")
         assert is_private(db, "people", "note")
+
+
+@pytest.mark.parametrize(
+    ("odd_one", "expected"),
+    [("15200000000", False), ("15200000000.5", False), ("6222029900000001", True)],
+)
+def test_one_large_amount_among_many_is_no_mobile_number(odd_one, expected):
+    with duckdb.connect() as db:
+        db.execute(f"""create table firms as
+            select if(n = 4999, {odd_one}, n * 37) as turnover from range(5000) as t(n)""")
+        assert is_private(db, "firms", "turnover") == expected
 
 
 def test_an_export_has_attributes_and_no_private_column(build_project):
