@@ -436,3 +436,41 @@ def test_only_a_clean_file_is_spared_the_look_at_each_cell(tmp_path, monkeypatch
     for late, expected in {"a,2": True, "a,2.5": False, "a": False, "Total,2": False}.items():
         path.write_text(f"item,n\n{clean}{late}\n{clean}", encoding="utf-8")
         assert plain.is_plain(path, ",", layout, seen) == expected
+
+
+@pytest.mark.parametrize("separator", ",;")
+@pytest.mark.parametrize(
+    "late",
+    [
+        "",
+        ",,",
+        "name,n,day",
+        "Subtotal,70,",
+        "Ann Total,70,2024-03-01",
+        ",,Max",
+        "Bo,1",
+        '"Bo,1,2024-03-01',
+        '"Bo\n' + "Ann,1,2024-03-01\n" * 70 + '",1,2024-03-01',
+        '" Bo ",0.5,',
+    ],
+    ids=lambda late: late[:12],
+)
+def test_a_large_export_reads_as_a_small_one(read, monkeypatch, late, separator):
+    monkeypatch.setattr(plain, "_BLOCK_BYTES", 64)
+    usual = "Ann,1,2024-03-01\n" * 70
+    text = f"Sales\n\nname,n,day\n{usual}{late}\n{usual}Total,140,\nPrinted by: Cy"
+    small = read(text.replace(",", separator), bad_rows="skip")
+    monkeypatch.setattr(parts, "DIRECT_BYTES", 0)
+    large = read(text.replace(",", separator), bad_rows="skip")
+    assert (large.types, large.rows, large.rejected) == (small.types, small.rows, small.rejected)
+
+
+def test_the_plain_lines_of_an_export_are_not_cut_into_cells(tmp_path, monkeypatch):
+    monkeypatch.setattr(plain, "_BLOCK_BYTES", 64)
+    monkeypatch.setattr(plain, "_BLOCKS_AT_ONCE", 1000)
+    path, usual = tmp_path / "a.csv", '"Tea, green",1\nCake,\n' * 500
+    path.write_text(f"Sales\nitem,n\n{usual}Subtotal,500\n{usual}Total,1000\n")
+    lines = list(plain.lines_to_tidy(path, ",", Layout(Row(2, ["item", "n"]), ["item", "n"], [])))
+    singles = [line for line in lines if isinstance(line, str)]
+    assert len(singles) < 100
+    assert {"Subtotal,500\n", "Total,1000\n"} < set(singles)

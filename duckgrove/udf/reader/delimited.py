@@ -1,10 +1,11 @@
 """Text files as rows of cells: the encoding, the separator and the quoting."""
 
 import csv
+import io
 import re
 import shutil
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import dropwhile
 from pathlib import Path
 
@@ -86,23 +87,35 @@ def read_rows(path: Path, separator: str) -> Iterator[Row]:
         yield from split(lines, separator)
 
 
-def split(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    """Cut lines into rows. A broken quote spoils its own line, and not the lines after it."""
+def split(
+    lines: Iterable[str | bytes], separator: str, keep: Callable[[bytes], None] | None = None
+) -> Iterator[Row]:
+    """Cut lines into rows. A broken quote spoils its own line, and not the lines after it.
+
+    Bytes are many lines at once. They go to `keep` uncut, unless they lie inside a quote.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     unread = iter(lines)
     again: deque[str] = deque()
     taken: list[str] = []
+    number = 1
     padding = re.compile(f'(?<=") +(?={re.escape(separator)}|$)')
 
     def feed() -> Iterator[str]:
+        nonlocal number
         while line := again.popleft() if again else next(unread, ""):
-            taken.append(line)
-            yield line
+            if isinstance(line, str):
+                taken.append(line)
+                yield line
+            elif keep and not taken:
+                keep(line)
+                number += line.count(b"\n")
+            else:
+                again.extend(io.StringIO(line.decode()))
 
     def parse(source: Iterable[str]) -> Iterator[list[str]]:
         return csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
 
-    number = 1
     while True:
         try:
             for cells in parse(feed()):

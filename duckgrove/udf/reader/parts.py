@@ -16,7 +16,7 @@ from duckgrove.udf.reader.delimited import MAX_CELL_CHARACTERS, MAX_LINE_BYTES
 from duckgrove.udf.reader.files import File, file_format, scratch_file
 from duckgrove.udf.reader.layout import Layout, Row, cell_kind, find_layout, first_rows
 from duckgrove.udf.reader.options import ReadOptions
-from duckgrove.udf.reader.plain import is_plain
+from duckgrove.udf.reader.plain import SEPARATORS, is_plain, lines_to_tidy
 from duckgrove.udf.reader.spellings import matches
 from duckgrove.udf.reader.tidy import SUMMARY_HINT, Rejected, Tidier
 from duckgrove.udf.reader.traits import TEXT, Profile, Trait, familiar, profile, profile_files
@@ -119,7 +119,8 @@ class PartReader:
                 yield self._parquet(file)
             case "workbook":
                 for sheet, layout in read_tables(file, self.options, self.rejected):
-                    part = self._tidied(sheet.label, sheet.rows, ",", layout)
+                    tidier = Tidier(sheet.label, layout, ",", self.options)
+                    part = self._tidied(tidier, sheet.rows)
                     yield replace(part, fractions=sheet.fractions)
             case _:
                 try:
@@ -147,16 +148,19 @@ class PartReader:
         ):
             raise GroveError(f"{file.label} is HTML, XML or JSON. Save it as .xlsx or .csv.")
         layout = find_layout(file.label, start, self.options.header_row)
-        direct = self._direct(file.label, path, separator, layout)
-        return direct or self._tidied(
-            file.label, delimited.read_rows(path, separator), separator, layout
-        )
+        tidier = Tidier(file.label, layout, separator, self.options)
+        if path.stat().st_size >= DIRECT_BYTES:
+            if direct := self._direct(file.label, path, separator, layout):
+                return direct
+            if separator in SEPARATORS and len(layout.names) > 1:
+                lines = lines_to_tidy(path, separator, layout)
+                rows = delimited.split(lines, separator, tidier.keep)
+                return self._tidied(tidier, rows, separator)
+        return self._tidied(tidier, delimited.read_rows(path, separator))
 
     def _direct(self, label: str, path: Path, separator: str, layout: Layout) -> Part | None:
         """Read a large file where it lies, unless any row needs the `Tidier`."""
-        if path.stat().st_size < DIRECT_BYTES or layout.header.line > 1:
-            return None
-        if layout.units is not None or not _ends_plainly(path, separator, layout):
+        if layout.header.line > 1 or layout.units or not _ends_plainly(path, separator, layout):
             return None
         cells = _cells(layout.names)
         relation = _csv_scan([path], cells, separator, header=layout.header.line == 1)
@@ -167,27 +171,34 @@ class PartReader:
             odd += f" or suffix({cells[named]}, {literal(layout.header.cells[named].strip())})"
         odd += f" or greatest(length({'), length('.join(cells)})) > {MAX_CELL_CHARACTERS}"
         try:
-            profiles = self._sample(relation, cells)
-            if is_plain(path, separator, layout, [profiles[cell].traits for cell in cells]):
-                unsure = {cell: own for cell, own in profiles.items() if not familiar(own.traits)}
-                profiles |= self._complete(relation, unsure)
-                profiles = {cell: replace(own, is_trimmed=True) for cell, own in profiles.items()}
-            elif self._complete(relation, profiles, odd).pop("odd").examples:
-                return None
+            profiles = self._profile_large(relation, path, separator, layout, odd)
         except duckdb.InvalidInputException:
             return None  # The Tidier names the line.
+        if profiles.pop("odd", Profile()).examples:
+            return None
         return Part(label, relation, layout.names, profiles, separator, _unnamed(layout))
 
-    def _tidied(self, label: str, rows: Iterable[Row], separator: str, layout: Layout) -> Part:
-        path = scratch_file(self.scratch, ".csv")
-        tidier = Tidier(label, layout, separator, self.options)
-        tidier.write(rows, path)
+    def _tidied(self, tidier: Tidier, rows: Iterable[Row], delimiter: str = ",") -> Part:
+        path, layout = scratch_file(self.scratch, ".csv"), tidier.layout
+        tidier.write(rows, path, delimiter)
         self.rejected += tidier.rejected
-        cells = _cells(layout.names)
-        part = Part(label, _csv_scan([path], cells), layout.names, {}, separator, _unnamed(layout))
-        if path.stat().st_size < DIRECT_BYTES:
+        relation = _csv_scan([path], _cells(layout.names), delimiter)
+        part = Part(tidier.label, relation, layout.names, {}, tidier.separator, _unnamed(layout))
+        if path.stat().st_size < DIRECT_BYTES and delimiter == ",":
             return replace(part, copy=path)
-        return replace(part, profiles=self.profile(part.relation, cells))
+        headless = replace(layout, header=Row(0, [""]))
+        return replace(part, profiles=self._profile_large(relation, path, delimiter, headless))
+
+    def _profile_large(
+        self, relation: str, path: Path, separator: str, layout: Layout, odd: str | None = None
+    ) -> dict[str, Profile]:
+        """Profile a CSV file, with no look at each cell if its rows are as plain as the first."""
+        profiles = self._sample(relation, _cells(layout.names))
+        if not is_plain(path, separator, layout, [own.traits for own in profiles.values()]):
+            return self._complete(relation, profiles, odd)
+        unsure = {cell: own for cell, own in profiles.items() if not familiar(own.traits)}
+        profiles |= self._complete(relation, unsure)
+        return {cell: replace(own, is_trimmed=True) for cell, own in profiles.items()}
 
 
 def scan_together(parts: Sequence[Part]) -> str:
@@ -227,9 +238,13 @@ def _unnamed(layout: Layout) -> set[str]:
 
 
 def _ends_plainly(path: Path, separator: str, layout: Layout) -> bool:
-    """Tell whether the last line could be neither a note nor an unlabelled total."""
+    """Tell whether the last line could be neither a note nor a total."""
     with path.open("rb") as stream:
         stream.seek(max(0, path.stat().st_size - 2**16))
         last = stream.read().rstrip().rpartition(b"\n")[2].decode(errors="replace")
     row = next(delimited.split([last + "\n"], separator))
-    return len(row.filled) >= min(2, len(layout.names)) and cell_kind(row.cells[0]) != "blank"
+    return (
+        len(row.filled) >= min(2, len(layout.names))
+        and cell_kind(row.cells[0]) != "blank"
+        and not re.search(SUMMARY_HINT, row.cells[0].lower())
+    )

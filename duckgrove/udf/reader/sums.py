@@ -19,8 +19,8 @@ _Sums = dict[tuple[int, str], tuple[float, int]]
 class RunningSums:
     """Sums of the columns of a CSV file that is being written. Each row is read at most once."""
 
-    def __init__(self, path: Path, columns: Sequence[int]) -> None:
-        self._path = path
+    def __init__(self, path: Path, delimiter: str, columns: Sequence[int]) -> None:
+        self._path, self._delimiter = path, delimiter
         self._read_to = 0
         self._sums: _Sums = {(column, mark): (0.0, 0) for column in columns for mark in _MARKS}
         self._group_starts = [dict(self._sums)]
@@ -54,7 +54,7 @@ class RunningSums:
     def _catch_up(self) -> None:
         with self._path.open(encoding="utf-8", newline="") as written:
             written.seek(self._read_to)
-            for cells in csv.reader(written):
+            for cells in csv.reader(written, delimiter=self._delimiter):
                 for (column, mark), (total, count) in self._sums.items():
                     amount = _rough(cells[column], mark)
                     self._sums[column, mark] = total + amount, count + bool(amount)

@@ -12,7 +12,7 @@ from duckgrove.udf.reader.options import ReadOptions
 from duckgrove.udf.reader.sums import RunningSums
 
 MAX_MALFORMED_ROWS = 100_000
-_MAX_FOOTER_ROWS = 30
+MAX_FOOTER_ROWS = 30
 _SURE_TOTAL = (
     r"grand total|sub-?total|totals|[合总總小][ 　]*[计計]|总和|汇总|합계|총계|소계"
     r"|(?:zwischen|gesamt|end|tages|monats|jahres)?summe"
@@ -47,22 +47,23 @@ class Tidier:
 
     def __init__(self, label: str, layout: Layout, separator: str, options: ReadOptions) -> None:
         self.rejected: list[Rejected] = []
-        self._label, self._layout, self._separator = label, layout, separator
+        self.label, self.layout, self.separator = label, layout, separator
         self._options = options
         self._width = len(layout.names)
         self._malformed: list[Rejected] = []
+        # Rows that may be the footer are held until a plain row shows that they are not.
+        self._held: list[Row] = []
         self._above, self._above_line = [""] * self._width, 0
 
-    def write(self, rows: Iterable[Row], target: Path) -> None:
+    def write(self, rows: Iterable[Row], target: Path, delimiter: str) -> None:
         """Write the data rows, with no header. Raise on a malformed one, unless told to skip."""
-        header, units, width = self._layout.header, self._layout.units, self._width
+        header, units, width = self.layout.header, self.layout.units, self._width
         first_header = header.cells[0].strip()
-        # Rows that may be the footer are held until a plain row shows that they are not.
-        held: list[Row] = []
-        numbers = [n for n, kinds in enumerate(self._layout.kinds) if kinds["number"]]
-        self._sums = RunningSums(target, numbers)
+        held = self._held
+        numbers = [n for n, kinds in enumerate(self.layout.kinds) if kinds["number"]]
+        self._sums = RunningSums(target, delimiter, numbers)
         with target.open("w", encoding="utf-8", newline="") as self._out:
-            self._write = csv.writer(self._out, lineterminator="\n").writerow
+            self._write = csv.writer(self._out, delimiter=delimiter, lineterminator="\n").writerow
             for row in rows:
                 line, cells, fault = row
                 if line <= header.line:
@@ -79,7 +80,7 @@ class Tidier:
                     and first.lstrip("\ufeff") != first_header
                     and not (fault or _HINT.search(first.lower()))
                 )
-                while len(held) > (0 if is_plain else _MAX_FOOTER_ROWS):
+                while len(held) > (0 if is_plain else MAX_FOOTER_ROWS):
                     self._place(held.pop(0))
                 if is_plain:
                     self._write(cells)
@@ -90,6 +91,13 @@ class Tidier:
         self.rejected = sorted(self.rejected + self._malformed)
         if self._malformed and self._options.bad_rows == "fail":
             raise self._malformed_error()
+
+    def keep(self, lines: bytes) -> None:
+        """Amid the rows of `write`, take lines that are known to be data, and not the last."""
+        while self._held:
+            self._place(self._held.pop(0))
+        self._out.flush()
+        self._out.buffer.write(lines)
 
     def _finish(self, held: list[Row]) -> None:
         end = len(held)
@@ -115,7 +123,7 @@ class Tidier:
         is_short = len(cells) < width and self._options.short_rows == "fail"
         if [
             cell.lstrip("\ufeff") for cell in row.filled
-        ] == self._layout.header.filled and width > 1:
+        ] == self.layout.header.filled and width > 1:
             self._reject(row, "the header again")
         elif not row.fault and self._is_total(row, fitted, is_last):
             self._reject(row, "a totals row")
@@ -137,7 +145,7 @@ class Tidier:
         if self._width == 1 or len(row.filled) > 1 or cell_kind(text := row.filled[0]) != "text":
             return False
         column = next(n for n, cell in enumerate(row.cells) if cell.strip())
-        if column >= self._width or self._layout.usual_kind(column) in ("date", "number"):
+        if column >= self._width or self.layout.usual_kind(column) in ("date", "number"):
             return not row.fault
         # In a column of text, it could be a row that was cut off or left unfilled.
         is_apart = any(
@@ -152,7 +160,7 @@ class Tidier:
         if self._options.totals == "keep" or self._width == 1:
             return False
         kinds = [cell_kind(cell) for cell in cells]
-        usual = [self._layout.usual_kind(column) for column in range(self._width)]
+        usual = [self.layout.usual_kind(column) for column in range(self._width)]
         lacking = self._lacking(kinds)
         labels = [column for column, kind in enumerate(kinds) if kind in ("text", "date")]
         if not labels:
@@ -183,7 +191,7 @@ class Tidier:
                 if skips:
                     return True
                 raise GroveError(
-                    f"{self._label}, line {row.line}: '{self._separator.join(row.cells)}' is "
+                    f"{self.label}, line {row.line}: '{self.separator.join(row.cells)}' is "
                     "labelled as a total but is not the sum of the rows above. Set the option "
                     "`totals` to 'skip' to leave it out, or to 'keep' if it is data."
                 )
@@ -196,7 +204,7 @@ class Tidier:
         kinds = [cell_kind(cell) for cell in cells]
         if kinds.count("text") != 1 or "date" in kinds:
             return False
-        usual = self._layout.usual_kind(kinds.index("text"))
+        usual = self.layout.usual_kind(kinds.index("text"))
         if usual == "date" or not is_last:
             return usual == "date"
         follows_total = bool(self.rejected) and self.rejected[-1].line > self._above_line
@@ -209,8 +217,8 @@ class Tidier:
     def _lacking(self, kinds: list[str]) -> set[str]:
         """Return the kinds of the columns that are nearly always filled, and blank in this row."""
         return {
-            self._layout.usual_kind(column)
-            for column, counts in enumerate(self._layout.kinds)
+            self.layout.usual_kind(column)
+            for column, counts in enumerate(self.layout.kinds)
             if kinds[column] == "blank" and counts["blank"] <= max(1, counts.total() // 10)
         } - {"blank"}
 
@@ -221,11 +229,11 @@ class Tidier:
     def _record(self, row: Row, reason: str) -> Rejected:
         if re.match("<{7} |>{7} ", row.cells[0]):
             raise GroveError(
-                f"{self._label}, line {row.line}: '{row.cells[0][:60]}' marks an unfinished Git "
+                f"{self.label}, line {row.line}: '{row.cells[0][:60]}' marks an unfinished Git "
                 "merge, so the file holds two versions of some rows. Keep one version, and "
                 "delete the other with the lines <<<<<<<, ======= and >>>>>>>."
             )
-        return Rejected(self._label, row.line, reason, self._separator.join(row.cells))
+        return Rejected(self.label, row.line, reason, self.separator.join(row.cells))
 
     def _reject(self, row: Row, reason: str) -> None:
         self.rejected.append(self._record(row, reason))
