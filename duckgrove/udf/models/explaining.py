@@ -2,24 +2,38 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-import numpy as np
+import pyarrow as pa
 
 from duckgrove.udf.models.algorithm import Algorithm, Record, find_algorithm
 from duckgrove.udf.models.model import Model
 from duckgrove.udf.models.scoring import ModelSet
 
+# Arrow would take longer to infer this type than to convert the terms.
+_TERM = {
+    "feature": pa.string(),
+    "operator": pa.string(),
+    "values": pa.list_(pa.string()),
+    "or_null": pa.bool_(),
+}
+_TYPES = {"terms": pa.list_(pa.struct(_TERM))}
 
-def explain(models: ModelSet, view: str) -> Iterator[Record]:
-    """Yield one view's records for each fitted model."""
+
+def explain(models: ModelSet, view: str) -> pa.Table:
+    """Return one view's records for each fitted model."""
+    records: list[Record] = []
+    owners: list[int] = []
     for index, model in models.fitted:
-        for record in _VIEWS[view](find_algorithm(model.task, model.algorithm), model):
-            yield {"model": index, **record}
+        records += _VIEWS[view](find_algorithm(model.task, model.algorithm), model)
+        owners += [index] * (len(records) - len(owners))
+    names = records[0] if records else ()
+    columns = {name: pa.array([r[name] for r in records], _TYPES.get(name)) for name in names}
+    return pa.table({"model": owners, **columns})
 
 
 def _importance(algorithm: Algorithm, model: Model) -> Iterator[Record]:
     weights = algorithm.importance(model)
-    shares = weights / (weights.sum() or 1)
-    for place in np.argsort(-shares, kind="stable").tolist():
+    shares = (weights / (weights.sum() or 1)).tolist()
+    for place in sorted(range(len(shares)), key=shares.__getitem__, reverse=True):
         yield {"feature": model.features[place].name, "importance": shares[place]}
 
 

@@ -8,6 +8,7 @@ from duckgrove.udf.arrays import Floats, Ints
 from duckgrove.udf.models.algorithm import Algorithm, Record, Scorer, Scores
 from duckgrove.udf.models.model import Model
 from duckgrove.udf.trees import reading
+from duckgrove.udf.trees.outline import Outline
 from duckgrove.udf.trees.sql import tree_sql
 from duckgrove.udf.trees.tree import Grove, Tree
 from duckgrove.udf.trees.walking import walker
@@ -28,14 +29,13 @@ class TreeClassifier(Algorithm):
         return score
 
     def importance(self, model: Model) -> Floats:
-        tree = Tree.of(model)
-        return reading.tree_importance(model, tree, tree.nodes["row_count"])
+        return reading.tree_importance(model, Tree.of(model).nodes["row_count"])
 
     def rules(self, model: Model) -> Iterable[Record]:
-        return reading.tree_rules(model, Tree.of(model))
+        return reading.tree_rules(model)
 
     def tree_nodes(self, model: Model) -> Iterable[Record]:
-        return reading.tree_nodes(model, Tree.of(model))
+        return reading.tree_nodes(model)
 
     def sql(self, model: Model) -> str:
-        return tree_sql(model, Tree.of(model))
+        return tree_sql(Outline(model))

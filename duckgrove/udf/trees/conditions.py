@@ -2,23 +2,25 @@
 
 import datetime
 import math
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
 
 from duckgrove.udf.models.model import Feature
 from duckgrove.udf.quoting import identifier, literal
-from duckgrove.udf.trees.tree import NO_BRANCH, Tree
 
 Span = tuple[float, float]
+# A feature, an operator, its values, and whether NULL passes too.
+Term = tuple[str, str, tuple[str, ...], bool]
 _EVERYTHING = (-math.inf, math.inf)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Test:
     """The values of a feature that pass.
 
     For a number they lie in `spans`, each above its low end and up to its high end. For a category
-    they are `codes`, or with `is_negated` any other value, unseen ones included.
+    they are `codes`, or with `is_negated` any other value, unseen ones included. Many rules share a
+    test, so it keeps its wordings.
     """
 
     feature: Feature
@@ -29,7 +31,9 @@ class Test:
 
     def __and__(self, other: "Test") -> "Test":
         overlaps = ((max(a[0], b[0]), min(a[1], b[1])) for a in self.spans for b in other.spans)
-        if self.is_negated:
+        if self.feature.kind == "number":
+            codes = self.codes
+        elif self.is_negated:
             codes = self.codes | other.codes if other.is_negated else other.codes - self.codes
         else:
             codes = self.codes - other.codes if other.is_negated else self.codes & other.codes
@@ -41,8 +45,16 @@ class Test:
             self.takes_null and other.takes_null,
         )
 
-    def sql(self, guard_nan: bool = False) -> str:
-        """Return a condition. `guard_nan` takes NaN for missing even if training had none."""
+    @cached_property
+    def sql(self) -> str:
+        return self._sql(guard_nan=False)
+
+    @cached_property
+    def guarded_sql(self) -> str:
+        """A condition that takes NaN for missing even if training had none."""
+        return self._sql(guard_nan=True)
+
+    def _sql(self, guard_nan: bool) -> str:
         name = operand(self.feature, guard_nan)
         if self.feature.kind == "number":
             choices = [self._span_sql(name, span) for span in self.spans]
@@ -60,6 +72,7 @@ class Test:
             return "(" + " or ".join(choices) + ")"
         return choices[0] if choices else "false"
 
+    @cached_property
     def words(self) -> str:
         values = [self._span_words(span) for span in self.spans] or self._values()
         if self.is_negated and len(values) > 1:
@@ -70,8 +83,9 @@ class Test:
             phrase = " or ".join(values + ["missing"] * self.takes_null) or "impossible"
         return f"{self.feature.name} is {phrase}"
 
-    def terms(self) -> list[dict[str, Any]]:
-        """Return the test in parts, for those who word rules their own way."""
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        """The test in parts, for those who word rules their own way."""
         parts: list[tuple[str, list[str]]]
         if self.codes or self.is_negated:
             parts = [("not in" if self.is_negated else "in", self._values())]
@@ -82,8 +96,8 @@ class Test:
             parts = [("in", [self._span_words(span) for span in self.spans])]
         else:
             parts = [("is null", [])]
-        shared = {"feature": self.feature.name, "or_null": self.takes_null}
-        return [shared | {"operator": operator, "values": values} for operator, values in parts]
+        name = self.feature.name
+        return tuple((name, sign, tuple(values), self.takes_null) for sign, values in parts)
 
     def _values(self) -> list[str]:
         return [self.feature.values[code] for code in sorted(self.codes)]
@@ -100,36 +114,6 @@ class Test:
 
     def _shown(self, value: float) -> str:
         return str(_typed(self.feature, value))
-
-
-def branch_tests(tree: Tree, index: int, features: tuple[Feature, ...]) -> list[Test]:
-    """Return the test that leads to each child of a node."""
-    node = tree.nodes[index]
-    feature = features[node["feature"]]
-    edges = tree.edges[node["first_edge"] : node["first_edge"] + node["edge_count"]].tolist()
-    taken: list[list[Any]] = [[] for _ in range(node["child_count"])]
-    low = -math.inf
-    for value, branch in edges:
-        if branch == NO_BRANCH:
-            pass
-        elif not node["is_cut"]:
-            taken[branch].append(int(value))
-        elif taken[branch] and taken[branch][-1][1] == low:
-            taken[branch][-1] = (taken[branch][-1][0], value)
-        else:
-            taken[branch].append((low, value))
-        low = value
-    tests = [
-        span_test(feature, p) if node["is_cut"] else Test(feature, codes=frozenset(p))
-        for p in taken
-    ]
-    other, missing = int(node["other"]), int(node["missing"])
-    if other >= 0 and feature.kind != "number":
-        elsewhere = (test.codes for branch, test in enumerate(tests) if branch != other)
-        tests[other] = Test(feature, codes=frozenset().union(*elsewhere), is_negated=True)
-    if missing >= 0:
-        tests[missing] = replace(tests[missing], takes_null=True)
-    return tests
 
 
 def span_test(feature: Feature, spans: list[Span]) -> Test:
@@ -153,8 +137,8 @@ def operand(feature: Feature, guard_nan: bool) -> str:
 def number_sql(feature: Feature, value: float) -> str:
     typed = _typed(feature, value)
     # A short decimal compares exactly with a column of any numeric type; a long one may not.
-    if isinstance(typed, int | float) and len(repr(typed)) <= 15 and "e" not in repr(typed):
-        return repr(typed)
+    if isinstance(typed, int | float) and len(text := repr(typed)) <= 15 and "e" not in text:
+        return text
     return literal(value if isinstance(typed, int) else typed)
 
 

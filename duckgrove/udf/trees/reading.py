@@ -7,65 +7,50 @@ import numpy as np
 from duckgrove.udf.arrays import Array, Floats
 from duckgrove.udf.models.algorithm import Record
 from duckgrove.udf.models.model import Model
-from duckgrove.udf.trees.conditions import Test, branch_tests
+from duckgrove.udf.trees.conditions import Test
+from duckgrove.udf.trees.outline import Outline
 from duckgrove.udf.trees.tree import LEAF, Tree, roots_of
 
 
-def tree_rules(model: Model, tree: Tree) -> Iterator[Record]:
+def tree_rules(model: Model) -> Iterator[Record]:
     """Yield a rule for each leaf."""
-    total = sum(model.baseline)
-    for trial, root in _trials(model, tree):
-        for index, tests in rule_tests(model, tree, root):
-            figures = _figures(model, tree, index, tests, trial)
-            confidence, prior = (
-                figures["confidence"],
-                model.baseline[tree.nodes["prediction"][index]] / total,
-            )
-            yield figures | {
-                "support": figures["row_count"] / total,
-                "lift": None if confidence is None else confidence / prior,
-                "terms": [term for test in tests for term in test.terms()],
-            }
+    outline, total = Outline(model), sum(model.baseline)
+    for trial, root in _trials(outline):
+        for index, tests in outline.rules(root):
+            rule = _figures(outline, index, tests, trial)
+            prior = model.baseline[outline.nodes[index].prediction] / total
+            rule["support"] = rule["row_count"] / total
+            rule["lift"] = None if rule["confidence"] is None else rule["confidence"] / prior
+            rule["terms"] = sum([test.terms for test in tests], ())
+            yield rule
 
 
-def rule_tests(model: Model, tree: Tree, root: int) -> Iterator[tuple[int, list[Test]]]:
-    """Yield each node that ends a rule, with the tests on its path, merged by feature."""
-    paths: dict[int | None, dict[str, Test]] = {None: {}}
-    for index, parent, _, test in _visits(model, tree, root):
-        path = paths[index] = dict(paths[parent])
-        if test:
-            name = test.feature.name
-            path[name] = path[name] & test if name in path else test
-        if tree.nodes["rule_id"][index] > 0:
-            yield index, list(path.values())
-
-
-def tree_nodes(model: Model, tree: Tree) -> Iterator[Record]:
+def tree_nodes(model: Model) -> Iterator[Record]:
     """Yield the nodes in printing order, each with the test that leads to it from its parent."""
-    numbers: dict[int | None, int] = {}
-    for trial, root in _trials(model, tree):
-        for index, parent, depth, test in _visits(model, tree, root):
-            numbers[index], feature = len(numbers) + 1, tree.nodes["feature"][index]
-            yield (
-                _figures(model, tree, index, [test] if test else [], trial)
-                | {
-                    "node_id": numbers[index],
-                    "parent_id": numbers.get(parent),
-                    "depth": depth,
-                    "feature": None if feature == LEAF else model.features[feature].name,
-                    "is_leaf": bool(feature == LEAF),
-                }
-                | ({} if test else {"description": "all rows"})
-            )
+    outline, count = Outline(model), 0
+    for trial, root in _trials(outline):
+        waiting: list[tuple[int, list[Test], int | None, int]] = [(root, [], None, 0)]
+        while waiting:
+            index, tests, parent, depth = waiting.pop()
+            count, feature = count + 1, outline.nodes[index].feature
+            yield _figures(outline, index, tests, trial, "all rows") | {
+                "node_id": count,
+                "parent_id": parent,
+                "depth": depth,
+                "feature": None if feature == LEAF else model.features[feature].name,
+                "is_leaf": feature == LEAF,
+            }
+            for child, test in reversed(outline.branches(index)):
+                waiting.append((child, [test], count, depth + 1))
 
 
-def rule_set_nodes(model: Model, tree: Tree) -> Iterator[Record]:
+def rule_set_nodes(model: Model) -> Iterator[Record]:
     """Yield each rule set as a root that holds its default class, with a leaf for each rule."""
-    count, rules = 0, []
-    for trial, root in _trials(model, tree):
-        rules += [_figures(model, tree, *rule, trial) for rule in rule_tests(model, tree, root)]
-        if tree.nodes["feature"][root] == LEAF:
-            default = _figures(model, tree, root, [], trial) | {"description": "all rows"}
+    outline, count, rules = Outline(model), 0, []
+    for trial, root in _trials(outline):
+        rules += [_figures(outline, *rule, trial) for rule in outline.rules(root)]
+        if outline.nodes[root].feature == LEAF:
+            default = _figures(outline, root, [], trial, "all rows")
             top = count = count + 1
             yield default | {
                 "node_id": top,
@@ -85,55 +70,47 @@ def rule_set_nodes(model: Model, tree: Tree) -> Iterator[Record]:
             rules = []
 
 
-def tree_importance(model: Model, tree: Tree, sizes: Array) -> Floats:
+def tree_importance(model: Model, sizes: Array) -> Floats:
     """Return the information that each feature's tests gain, summed over the nodes' `sizes`."""
+    tree = Tree.of(model)
     shares = tree.shares()
-    bits = sizes * -(shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=1)
-    gains = np.zeros(len(model.features))
-    for index in np.flatnonzero(tree.nodes["feature"] != LEAF).tolist():
-        gains[tree.nodes["feature"][index]] += max(
-            0, bits[index] - bits[tree.children(index)].sum()
-        )
-    return gains
+    bits = (sizes * -(shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=1)).tolist()
+    gains = [0.0] * len(model.features)
+    columns = (tree.nodes[name].tolist() for name in ("feature", "first_child", "child_count"))
+    for own, feature, first, count in zip(bits, *columns, strict=True):
+        if feature != LEAF:
+            gains[feature] += max(0, own - sum(bits[first : first + count]))
+    return np.array(gains)
 
 
-def rule_set_importance(model: Model, tree: Tree) -> Floats:
+def rule_set_importance(model: Model) -> Floats:
     """Share the rows that each rule gets right among the features that it tests."""
-    credit = dict.fromkeys((feature.name for feature in model.features), 0.0)
+    outline, credit = Outline(model), {feature.name: 0.0 for feature in model.features}
     for root in roots_of(model).tolist():
-        for index, tests in rule_tests(model, tree, root):
+        for index, tests in outline.rules(root):
             for test in tests:
-                credit[test.feature.name] += tree.nodes["right_count"][index] / len(tests)
+                credit[test.feature.name] += outline.nodes[index].right_count / len(tests)
     return np.array(list(credit.values()))
 
 
-def _trials(model: Model, tree: Tree) -> Iterator[tuple[int, int]]:
+def _trials(outline: Outline) -> Iterator[tuple[int, int]]:
     """Yield each root with its trial: a tree is one, and a rule set runs to its bare leaf."""
     trial = 1
-    for root in roots_of(model).tolist():
+    for root in roots_of(outline.model).tolist():
         yield trial, root
-        trial += not model.options.get("rules") or bool(tree.nodes["feature"][root] == LEAF)
+        trial += not outline.model.options.get("rules") or outline.nodes[root].feature == LEAF
 
 
-def _figures(model: Model, tree: Tree, index: int, tests: list[Test], trial: int) -> Record:
-    fields = ["prediction", "rule_id", "row_count", "right_count"]
-    label, rule_id, row_count, right = tree.nodes[index][fields].item()
+def _figures(
+    outline: Outline, index: int, tests: list[Test], trial: int, untested: str = "always"
+) -> Record:
+    node = outline.nodes[index]
     return {
-        "rule_id": rule_id if rule_id > 0 else None,
-        "condition": " and ".join(test.sql() for test in tests) or "true",
-        "prediction": model.classes[label],
-        "row_count": row_count,
-        "confidence": right / row_count if row_count else None,
-        "description": "; ".join(test.words() for test in tests) or "always",
+        "rule_id": node.rule_id if node.rule_id > 0 else None,
+        "condition": " and ".join([test.sql for test in tests]) or "true",
+        "prediction": outline.model.classes[node.prediction],
+        "row_count": node.row_count,
+        "confidence": node.right_count / node.row_count if node.row_count else None,
+        "description": "; ".join([test.words for test in tests]) or untested,
         "trial": trial,
     }
-
-
-def _visits(
-    model: Model, tree: Tree, root: int
-) -> Iterator[tuple[int, int | None, int, Test | None]]:
-    leads_to: dict[int, Test] = {}
-    for index, parent, depth in tree.depth_first([root]):
-        if children := tree.children(index):
-            leads_to.update(zip(children, branch_tests(tree, index, model.features), strict=True))
-        yield index, parent, depth, leads_to.pop(index, None)

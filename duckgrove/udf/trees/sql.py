@@ -1,21 +1,21 @@
 """A tree as one SQL expression."""
 
-from duckgrove.udf.models.model import Model
 from duckgrove.udf.quoting import literal
-from duckgrove.udf.trees.conditions import branch_tests, operand
-from duckgrove.udf.trees.tree import NO_BRANCH, Tree
+from duckgrove.udf.trees.conditions import operand
+from duckgrove.udf.trees.outline import Outline
+from duckgrove.udf.trees.tree import NO_BRANCH
 
 
-def tree_sql(model: Model, tree: Tree, index: int = 0) -> str:
+def tree_sql(outline: Outline, index: int = 0) -> str:
     """Return nested CASE expressions that give the class as text, or NULL where a row spreads."""
-    node, children = tree.nodes[index], tree.children(index)
-    own = literal(model.classes[node["prediction"]])
-    if not children:
+    model, node, branches = outline.model, outline.nodes[index], outline.branches(index)
+    own = literal(model.classes[node.prediction])
+    if not branches:
         return own
-    answers = [tree_sql(model, tree, child) for child in children]
-    tests = [test.sql(guard_nan=True) for test in branch_tests(tree, index, model.features)]
-    if node["missing"] == NO_BRANCH:
-        feature = model.features[node["feature"]]
+    answers = [tree_sql(outline, child) for child, _ in branches]
+    tests = [test.guarded_sql for _, test in branches]
+    if node.missing == NO_BRANCH:
+        feature = model.features[node.feature]
         if feature.kind != "number":
             tests.append(f"{operand(feature, guard_nan=True)} is not null")
             answers.append(own)

@@ -50,6 +50,9 @@ class Tree(NamedTuple):
     @classmethod
     def joined(cls, trees: Sequence["Tree"]) -> tuple["Tree", Ints]:
         """Return the trees in one set of arrays, and where each one's nodes start."""
+        if len(trees) == 1:
+            nodes, edges, weights = trees[0]
+            return cls(nodes.copy(), edges.copy(), weights), np.zeros(1, np.int64)
         sizes = np.array([[len(t.nodes), len(t.edges), t.weights.shape[1]] for t in trees])
         starts = sizes.cumsum(axis=0) - sizes
         nodes = np.frombuffer(bytearray().join(tree.nodes.data for tree in trees), NODE)
@@ -75,10 +78,6 @@ class Tree(NamedTuple):
         parts = np.ones(len(sizes))
         parts[children] = sizes[children] / np.bincount(parents, sizes[children])[parents]
         return parts
-
-    def children(self, index: int) -> range:
-        first = int(self.nodes["first_child"][index])
-        return range(first, first + int(self.nodes["child_count"][index]))
 
     def depth_first(self, roots: Sequence[int] = (0,)) -> Iterator[tuple[int, int | None, int]]:
         """Yield each node with its parent and depth, in the order that trees are printed."""

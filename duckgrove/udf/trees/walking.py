@@ -25,6 +25,12 @@ def walker(grove: Grove, values: Floats) -> Callable[[Floats, Ints], tuple[Float
     )
 
 
+def finder(grove: Grove) -> Callable[[Floats, Ints], Ints]:
+    """Return a function for the node where each row ends in its model's first tree, or SPREAD."""
+    walk = walker(grove, np.empty((len(grove.tree.nodes), 0)))
+    return lambda inputs, which: walk(inputs, which)[1][:, 0]
+
+
 @njit(cache=True, nogil=True)
 def _walk(
     nodes: Array,
@@ -62,6 +68,8 @@ def _walk(
                     index = node.first_child + branch
                     node = nodes[index]
                 if node.feature != LEAF and np.isnan(inputs[row, node.feature]):
+                    if not values.shape[1]:
+                        break
                     is_whole = False
                     for child in range(
                         node.first_child, node.first_child + min(node.child_count, len(nodes) - top)

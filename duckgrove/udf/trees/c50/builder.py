@@ -9,10 +9,10 @@ from duckgrove.udf.models.algorithm import Examples
 from duckgrove.udf.trees.c50.draft import Cases, Problem
 from duckgrove.udf.trees.c50.finishing import finish, prune_globally
 from duckgrove.udf.trees.c50.growing import grow
-from duckgrove.udf.trees.c50.merits import tie_breaks, tree_merits
+from duckgrove.udf.trees.c50.merits import choices, tie_breaks, tree_merits
 from duckgrove.udf.trees.c50.options import C50Options
 from duckgrove.udf.trees.c50.problem import pose
-from duckgrove.udf.trees.tree import Grove, Tree, class_shares
+from duckgrove.udf.trees.tree import Grove, Tree
 from duckgrove.udf.trees.walking import walker
 
 
@@ -37,12 +37,10 @@ class Builder:
         draft = grow(self.problem, cases, regrows, self.examples.threads)
         if is_global and self.costs is None:
             draft = prune_globally(draft)
-        weights = draft.weights / self.problem.multipliers
-        merits = tree_merits(class_shares(weights), self.costs) + tie_breaks(weights[0])
+        weights = np.divide(draft.weights, self.problem.multipliers, out=draft.weights)
+        predictions = choices(weights, self.costs)
         is_category = np.array([f.kind == "category" for f in self.examples.features], np.bool_)
-        return finish(
-            draft._replace(weights=weights), self.problem, is_category, merits.argmax(axis=1)
-        )
+        return finish(draft, self.problem, is_category, predictions)
 
     def classify(self, tree: Tree, inputs: Floats) -> tuple[Ints, Floats]:
         """Return each row's class, and that class's share of the leaves reached."""

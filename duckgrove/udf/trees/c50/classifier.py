@@ -61,14 +61,13 @@ class C50(TreeClassifier):
         return rule_set_scorer(models) if is_rules.all() else tree_scorer(models)
 
     def importance(self, model: Model) -> Floats:
-        tree = Tree.of(model)
         if model.options["rules"]:
-            return reading.rule_set_importance(model, tree)
-        return reading.tree_importance(model, tree, tree.weights.sum(axis=1))
+            return reading.rule_set_importance(model)
+        return reading.tree_importance(model, Tree.of(model).weights.sum(axis=1))
 
     def tree_nodes(self, model: Model) -> Iterable[Record]:
         read = reading.rule_set_nodes if model.options["rules"] else reading.tree_nodes
-        return read(model, Tree.of(model))
+        return read(model)
 
     def sql(self, model: Model) -> str:
         return rule_sets_sql(model) if model.options["rules"] else trees_sql(model)

@@ -41,7 +41,7 @@ def _grow_small(problem: Problem, start: Draft, cases: Cases, depth: int, regrow
 
 
 def _blank_offers(problem: Problem, case_count: int) -> tuple[Array, Array]:
-    sizes = np.diff(problem.first_level)
+    sizes = problem.first_level[1:] - problem.first_level[:-1]
     values = min(case_count, sizes.max(where=problem.kinds == CATEGORY, initial=0))
     return np.empty(len(sizes), OFFER), np.empty((len(sizes), values, 2), np.int32)
 

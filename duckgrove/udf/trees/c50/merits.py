@@ -11,6 +11,13 @@ def tree_merits(shares: Floats, costs: Floats | None) -> Floats:
     return shares if costs is None else shares @ (costs.T / -costs.max())
 
 
+def choices(weights: Floats, costs: Floats | None) -> Ints:
+    """Return the class that each node of one tree chooses."""
+    merits = tree_merits(class_shares(weights), costs)
+    merits += tie_breaks(weights[0])
+    return merits.argmax(axis=1)
+
+
 def boosted_merits(tree: Tree, roots: Ints, costs: Floats | None) -> Floats:
     """Return each node's confidence in its own class, smoothed towards its root's."""
     weights = tree.weights * stakes(costs, tree.weights.shape[1])
@@ -31,4 +38,4 @@ def smoothed(weights: Floats, priors: Floats) -> Floats:
 
 def tie_breaks(class_weights: Floats) -> Floats:
     """Return small merits that give a tie to the commoner class, and then to the first."""
-    return np.argsort(np.argsort(-class_weights, kind="stable")).astype(np.float64) * -1e-9
+    return (-class_weights).argsort(kind="stable").argsort() * -1e-9

@@ -14,7 +14,7 @@ from duckgrove.udf.trees.c50.draft import CATEGORY, NUMBER, Cases
 from duckgrove.udf.trees.c50.rule_search import generalise, shorten_message
 from duckgrove.udf.trees.c50.scoring import FULL_VOTE
 from duckgrove.udf.trees.tree import EDGE, LEAF, MAX_DEPTH, NO_BRANCH, NODE, Grove, Tree
-from duckgrove.udf.trees.walking import vote, walker
+from duckgrove.udf.trees.walking import finder, vote
 
 
 class Condition(NamedTuple):
@@ -36,9 +36,8 @@ class Rule(NamedTuple):
 def rule_set(builder: Builder, tree: Tree, cases: Cases, inputs: Floats) -> list[Tree]:
     """Return the rules as chains, by class and falling confidence, and then the default."""
     # With a leaf's cases side by side, most words of a rule's bit sets are soon empty.
-    walk = walker(Grove.single(tree), np.empty((len(tree.nodes), 0)))
     places = np.argsort([index for index, _, _ in tree.depth_first()])
-    ends = walk(inputs, np.zeros(len(inputs), np.int64))[1][:, 0]
+    ends = finder(Grove.single(tree))(inputs, np.zeros(len(inputs), np.int64))
     maker = _RuleMaker(builder, cases.take(np.argsort(places[ends], kind="stable")))
     rules = sorted(maker.candidates(tree), key=lambda rule: (rule.label, -rule.confidence))
     is_leaf = tree.nodes["feature"] == LEAF

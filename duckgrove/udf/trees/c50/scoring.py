@@ -1,15 +1,23 @@
 """Scoring rows by C5.0's trees, boosted trees and rule sets."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
 from duckgrove.udf.arrays import Floats, Ints
 from duckgrove.udf.models.algorithm import SEVERAL_BRANCHES, UNCOVERED, Scorer, Scores
 from duckgrove.udf.models.model import Model, damaged
-from duckgrove.udf.trees.c50.merits import boosted_merits, smoothed, stakes, tie_breaks, tree_merits
+from duckgrove.udf.trees.c50.merits import (
+    boosted_merits,
+    choices,
+    smoothed,
+    stakes,
+    tie_breaks,
+    tree_merits,
+)
 from duckgrove.udf.trees.tree import Grove, Tree, class_shares, roots_of
-from duckgrove.udf.trees.walking import SPREAD, vote, walker
+from duckgrove.udf.trees.walking import SPREAD, finder, vote, walker
 
 # A rule's vote is its confidence in these parts, so that sums are exact.
 FULL_VOTE = 1000
@@ -18,10 +26,15 @@ FULL_VOTE = 1000
 WHOLE_VOTES = "whole_votes"
 
 
-def merits_of(model: Model) -> Floats:
-    tree, roots, costs = Tree.of(model), roots_of(model), model.arrays.get("costs")
+def _costs(model: Model) -> Floats | None:
+    costs = model.arrays.get("costs")
     if costs is not None and costs.shape != (len(model.classes),) * 2:
         raise damaged()
+    return costs
+
+
+def merits_of(model: Model) -> Floats:
+    tree, roots, costs = Tree.of(model), roots_of(model), _costs(model)
     return (
         boosted_merits(tree, roots, costs) if len(roots) > 1 else tree_merits(tree.shares(), costs)
     )
@@ -29,6 +42,38 @@ def merits_of(model: Model) -> Floats:
 
 def tree_scorer(models: Sequence[Model]) -> Scorer:
     grove = Grove.of(models)
+    if len(grove.roots) > len(models):
+        return _summing_scorer(models, grove)
+    # With one tree each, a row that ends at one node takes that node's answer as it stands.
+    tree, find = grove.tree, finder(grove)
+    labels = np.concatenate([choices(Tree.of(model).weights, _costs(model)) for model in models])
+    chances, sizes = tree.shares(), tree.weights.sum(axis=1, keepdims=True)
+    priors, rules = chances[grove.roots], _rule_ids(tree)
+    chances *= sizes
+    for own, prior in zip(np.split(chances, grove.roots[1:]), priors, strict=True):
+        own += prior
+    chances /= sizes + 1
+    summing = cache(lambda: _summing_scorer(models, grove))
+
+    def score(inputs: Floats, which: Ints) -> Scores:
+        ends = find(inputs, which)
+        scores = Scores(chances.take(ends, axis=0), labels[ends], rules[ends])
+        if len(rows := np.flatnonzero(ends == SPREAD)):
+            summed = summing()(inputs.take(rows, axis=0), which[rows])
+            scores.values[rows], scores.choice[rows] = summed.values, summed.choice
+        return scores
+
+    return score
+
+
+def _rule_ids(tree: Tree) -> Ints:
+    """Return each node's rule. SPREAD, which is -1, finds the entry appended."""
+    ids = tree.nodes["rule_id"]
+    return np.append(np.where(ids > 0, ids, UNCOVERED), SEVERAL_BRANCHES)
+
+
+def _summing_scorer(models: Sequence[Model], grove: Grove) -> Scorer:
+    """Score by the sum over every node that a row reaches, in one tree or several."""
     tree, width = grove.tree, grove.tree.weights.shape[1]
     shares, merits = tree.shares(), np.zeros_like(tree.weights)
     breaks, start = np.full((len(models), width), -np.inf), 0
@@ -41,10 +86,8 @@ def tree_scorer(models: Sequence[Model]) -> Scorer:
     priors, tree_counts = shares[grove.roots[grove.bounds[:-1]]], np.diff(grove.bounds)
     votes_whole = np.array([WHOLE_VOTES in model.arrays for model in models])
     recount = _whole_voter(models, grove) if votes_whole.any() else None
-    # SPREAD, which is -1, finds the entry appended to each.
-    rules = np.append(
-        np.where(tree.nodes["rule_id"] > 0, tree.nodes["rule_id"], UNCOVERED), SEVERAL_BRANCHES
-    )
+    rules = _rule_ids(tree)
+    # SPREAD finds the entry appended to each of these, too.
     predictions = np.append(tree.nodes["prediction"], -1)
     confidences = np.append(merits.max(axis=1), 0)
 
@@ -105,8 +148,10 @@ def _whole_voter(models: Sequence[Model], grove: Grove) -> Callable[[Floats, Int
 
 def rule_set_scorer(models: Sequence[Model]) -> Scorer:
     tree, roots, bounds = Grove.of(models)
+    # A stored array is read-only, which would compile the kernel a second time.
+    tree = tree._replace(weights=np.require(tree.weights, requirements="W"))
     class_counts = np.array([len(model.classes) for model in models])
-    rules = np.where(tree.nodes["rule_id"] > 0, tree.nodes["rule_id"], UNCOVERED).astype(np.int64)
+    rules = _rule_ids(tree)
 
     def score(inputs: Floats, which: Ints) -> Scores:
         by_model = np.argsort(which, kind="stable")

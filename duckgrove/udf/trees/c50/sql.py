@@ -9,38 +9,40 @@ from duckgrove.udf.models.model import Model
 from duckgrove.udf.quoting import literal
 from duckgrove.udf.trees.c50.merits import stakes, tie_breaks, tree_merits
 from duckgrove.udf.trees.c50.scoring import WHOLE_VOTES, merits_of
-from duckgrove.udf.trees.conditions import branch_tests, operand
-from duckgrove.udf.trees.reading import rule_tests
+from duckgrove.udf.trees.conditions import operand
+from duckgrove.udf.trees.outline import Outline
 from duckgrove.udf.trees.sql import tree_sql
-from duckgrove.udf.trees.tree import LEAF, NO_BRANCH, Tree, roots_of
+from duckgrove.udf.trees.tree import LEAF, NO_BRANCH, roots_of
 
 
 def trees_sql(model: Model) -> str:
     """Return plain CASEs for one tree, backed by the sum over all leaves for a row that spreads."""
-    tree, roots = Tree.of(model), roots_of(model).tolist()
+    outline = Outline(model)
+    tree, roots = outline.tree, roots_of(model).tolist()
     if len(tree.nodes) == 1:
-        return tree_sql(model, tree)
+        return tree_sql(outline)
     merits, parts = merits_of(model), tree.parts()
     breaks = tie_breaks(tree.weights[0])
     if WHOLE_VOTES in model.arrays:
         values = np.column_stack([tree.shares(), tree.weights.sum(axis=1)])
-        answers = [_trial_sql(model, tree, root, values, parts) for root in roots]
+        answers = [_trial_sql(outline, root, values, parts) for root in roots]
         return _elected(model, answers, breaks)
-    trials = [_merits_sql(model, tree, root, merits, parts) for root in roots]
+    trials = [_merits_sql(outline, root, merits, parts) for root in roots]
     totals = [
         " + ".join([literal(tie_break), *(trial[label] for trial in trials if label in trial)])
         for label, tie_break in enumerate(breaks)
     ]
     voted = _best_class(model, totals)
-    return voted if len(roots) > 1 else f"coalesce({tree_sql(model, tree)}, {voted})"
+    return voted if len(roots) > 1 else f"coalesce({tree_sql(outline)}, {voted})"
 
 
 def rule_sets_sql(model: Model) -> str:
-    tree, sets = Tree.of(model), []
+    outline = Outline(model)
+    tree, sets = outline.tree, []
     votes: dict[int, list[str]] = defaultdict(list)
     for root in roots_of(model).tolist():
-        for index, tests in rule_tests(model, tree, root):
-            condition = " and ".join(test.sql(guard_nan=True) for test in tests)
+        for index, tests in outline.rules(root):
+            condition = " and ".join(test.guarded_sql for test in tests)
             vote = f"case when {condition} then {tree.weights[index].max():.0f} else 0 end"
             votes[tree.nodes["prediction"][index]].append(vote)
         if tree.nodes["feature"][root] == LEAF:
@@ -70,10 +72,11 @@ def _elected(model: Model, answers: list[str], breaks: Floats) -> str:
     return f"[{_best_class(model, totals)} for _grove_votes in [[{', '.join(answers)}]]][1]"
 
 
-def _trial_sql(model: Model, tree: Tree, root: int, values: Floats, parts: Floats) -> str:
+def _trial_sql(outline: Outline, root: int, values: Floats, parts: Floats) -> str:
     """Return a boosted tree's answer. `values` holds each node's class shares, and then its size."""
+    model, tree = outline.model, outline.tree
     count, costs = len(model.classes), model.arrays.get("costs")
-    sums = _merits_sql(model, tree, root, values, parts)
+    sums = _merits_sql(outline, root, values, parts)
     pooled = ", ".join(sums.get(column, "0") for column in range(count + 1))
 
     def weighed(factors: Floats) -> str:
@@ -92,27 +95,29 @@ def _trial_sql(model: Model, tree: Tree, root: int, values: Floats, parts: Float
     return f"[list_max([{', '.join(entries)}]) for _grove_leaf in [[{pooled}]]][1]"
 
 
-def _merits_sql(
-    model: Model, tree: Tree, index: int, merits: Floats, parts: Floats
-) -> dict[int, str]:
+def _merits_sql(outline: Outline, index: int, merits: Floats, parts: Floats) -> dict[int, str]:
     """Return each class's merit under a node: every branch's, times the part of the row it gets."""
-    node, children = tree.nodes[index], tree.children(index)
-    own = {label: literal(merits[index, label]) for label in np.flatnonzero(merits[index]).tolist()}
-    if not children:
-        return own
-    feature = model.features[node["feature"]]
+    node, branches = outline.nodes[index], outline.branches(index)
+    if not branches:
+        return _literals(merits[index])
+    feature = outline.model.features[node.feature]
     is_null = f"{operand(feature, guard_nan=True)} is null"
-    tests = [test.sql(guard_nan=True) for test in branch_tests(tree, index, model.features)]
     terms: dict[int, list[str]] = defaultdict(list)
-    for child, test in zip(children, tests, strict=True):
-        for label, merit in _merits_sql(model, tree, child, merits, parts).items():
-            # CASE skips the branches not taken, and spares the optimiser a search that takes minutes.
-            part = f"if({is_null}, {literal(parts[child])}, 1)"
-            terms[label].append(f"case when not ({test}) then 0 else {part} * {merit} end")
-    if feature.kind != "number" and node["other"] == NO_BRANCH:
-        for label, merit in own.items():
-            terms[label].append(f"if({' or '.join([is_null, *tests])}, 0, {merit})")
+    for child, test in branches:
+        # CASE skips the branches not taken, and spares the optimiser a search that takes minutes.
+        part = f"if({is_null}, {literal(parts.item(child))}, 1)"
+        start = f"case when not ({test.guarded_sql}) then 0 else {part}"
+        for label, merit in _merits_sql(outline, child, merits, parts).items():
+            terms[label].append(f"{start} * {merit} end")
+    if feature.kind != "number" and node.other == NO_BRANCH:
+        goes_on = " or ".join([is_null, *(test.guarded_sql for _, test in branches)])
+        for label, merit in _literals(merits[index]).items():
+            terms[label].append(f"if({goes_on}, 0, {merit})")
     return {label: _sum(own_terms) for label, own_terms in terms.items()}
+
+
+def _literals(merits: Floats) -> dict[int, str]:
+    return {label: literal(merit) for label, merit in enumerate(merits.tolist()) if merit}
 
 
 def _sum(terms: list[str]) -> str:
