@@ -1,14 +1,16 @@
-"""A clean CSV of generated sales into a table, beside DuckDB's bare `read_csv`. Linux only.
+"""A CSV of generated sales into a table, beside DuckDB's bare `read_csv`. Linux only.
 
     python benchmarks/loading.py [ROWS]
 
 Each way runs once in a fresh process, imports included, and writes to a database file. A file a
-quarter as long shows whether memory grows. The CSV takes 60 MB of temporary disk a million rows.
+quarter as long shows whether memory grows. The two files take 120 MB of temporary disk a million rows.
 DuckDB caches the table that it writes, whoever reads the file. `count` keeps only the number of
-`read_table`'s rows, so its peak is the reader's own.
+`read_table`'s rows, so its peak is the reader's own. `export` is `read_table` on the same rows
+under a title and above a total, which `read_csv` is spared.
 """
 
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -28,7 +30,7 @@ SALES = """
         (hash(i, 5) % 100000 / 100)::decimal(9, 2) as amount
     from range({rows}) as numbers(i)
 """
-BARE, WAYS = "read_csv", ("read_csv", "read_table", "build", "count")
+BARE, WAYS = "read_csv", ("read_csv", "read_table", "export", "build", "count")
 
 
 def load(way: str, project: Path) -> None:
@@ -47,9 +49,21 @@ def load(way: str, project: Path) -> None:
     with connection:
         connection.execute("set enable_progress_bar = false")
         rows = f"from {way}('{file}')"
+        if way == "export":
+            rows = f"from read_table('{project}/export.csv')"
         if way == "count":
             rows = f"select count(*) from read_table('{file}')"
         connection.execute(f"create table lines as {rows}")
+
+
+def write_export(clean: Path, export: Path) -> None:
+    [(quantity, amount)] = duckdb.sql(
+        f"select sum(quantity), sum(amount) from '{clean}'"
+    ).fetchall()
+    with clean.open("rb") as source, export.open("wb") as target:
+        target.write(b"Sales by order\n\n")
+        shutil.copyfileobj(source, target)
+        target.write(f"Total,,,,,{quantity},{amount:.2f}\n".encode())
 
 
 def measured(way: str, project: Path) -> tuple[float, float, float]:
@@ -68,6 +82,7 @@ def main(most: int) -> None:
             with duckdb.connect() as connection:
                 connection.execute("set enable_progress_bar = false")
                 connection.execute(f"copy ({SALES.format(rows=rows)}) to '{project}/raw/lines.csv'")
+            write_export(project / "raw" / "lines.csv", project / "export.csv")
             results = {way: measured(way, project) for way in WAYS}
         print(f"{rows:,} generated rows")
         bare_seconds, bare_cpu, _ = results[BARE]

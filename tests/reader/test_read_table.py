@@ -121,3 +121,11 @@ def test_a_file_too_heavy_for_the_usual_buffers_is_still_read(sql, tmp_path, mon
     monkeypatch.setattr(load, "_COPY_MEGABYTES", 1)
     (tmp_path / "b.csv").write_text("n\n1\n2\n")
     assert sql("from read_table('b.csv')") == [(1,), (2,)]
+
+
+def test_parquet_is_typed_as_load_table_types_it_but_not_copied(sql, tmp_path):
+    sql("copy (select '2024-03-01' as day, 1.5::float as n) to 'a.parquet'")
+    query, _ = load.lasting_query(tmp_path / "a.parquet", tmp_path / "copy", ReadOptions())
+    assert not (tmp_path / "copy").exists()
+    assert sql(f"select typeof(day), typeof(n) from ({query})") == [("DATE", "FLOAT")]
+    assert sql("select month(day), n from read_table('a.parquet')") == [(3, 1.5)]

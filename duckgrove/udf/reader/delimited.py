@@ -157,6 +157,10 @@ def _survey(file: File) -> tuple[bytes, bool]:
             if len(sample) < _ENCODING_SAMPLE_BYTES and not is_wide and not chunk.isascii():
                 sample += b"".join(line for line in chunk.splitlines(True) if not line.isascii())
     # Each word once, or a few dishes named in every row would drown the other evidence.
-    words = dict.fromkeys(re.split(rb"[\0-/;]", _FIGURES.sub(b"", sample)))
-    telling = b" ".join(word for word in words if not word.isascii())
-    return (start, True) if is_wide else (telling, has_returns)
+    words = _non_ascii_words(_FIGURES.sub(b"", _non_ascii_words(bytes(sample))))
+    return (start, True) if is_wide else (words, has_returns)
+
+
+def _non_ascii_words(text: bytes) -> bytes:
+    words = dict.fromkeys(re.split(rb"[\0-/;]", text))
+    return b" ".join(word for word in words if not word.isascii())

@@ -16,7 +16,7 @@ from duckgrove.errors import GroveError, unknown
 from duckgrove.udf.quoting import identifier, literal
 from duckgrove.udf.reader.casts import TextColumn, convert_inferred
 from duckgrove.udf.reader.convert import checked_conversion, convert_column
-from duckgrove.udf.reader.files import File, file_format, plain_files
+from duckgrove.udf.reader.files import File, data_files, file_format, plain_files
 from duckgrove.udf.reader.layout import name_key
 from duckgrove.udf.reader.options import Kind, ReadOptions
 from duckgrove.udf.reader.overlaps import Selection, refuse_overlaps, refuse_pasted_overlap
@@ -25,7 +25,8 @@ from duckgrove.udf.reader.tidy import Rejected
 from duckgrove.udf.reader.traits import Trait
 
 _COPY_MEGABYTES = 64  # For each core.
-_GROUP_CELLS = 800_000
+_GROUP_BYTES = 8_000_000
+_CELL_BYTES = 10
 _MIN_GROUP_ROWS = 2_048
 
 
@@ -55,23 +56,29 @@ def load_table(
     return Loaded(rows, reader.rejected)
 
 
-def save_as_parquet(path: Path, target: Path, options: ReadOptions) -> list[Rejected]:
-    """Write the table that `load_table` would create to Parquet. Return the rows left out."""
+def lasting_query(path: Path, copy: Path, options: ReadOptions) -> tuple[str, list[Rejected]]:
+    """Return a query for the table that `load_table` would create, and the rows left out.
+
+    It reads Parquet files where they lie, and any others from a typed `copy`, written here.
+    """
     with _planned(path, options) as (reader, query):
-        _copy(reader.connection, query, target)
+        # A conversion for `types` is slow to repeat, and may depend on the session's time zone.
+        if options.types or any(file.suffix != ".parquet" for file in data_files(path)):
+            _copy(reader.connection, query, copy, reader.row_bytes)
+            query = f"from {parquet_scan([copy])}"
         if options.overlap == "fail":
-            saved = f"(from {parquet_scan([target])})"
-            refuse_pasted_overlap(reader.connection, saved, path.name)
-        return reader.rejected
+            refuse_pasted_overlap(reader.connection, f"({query})", path.name)
+        return query, reader.rejected
 
 
-def _copy(connection: duckdb.DuckDBPyConnection, query: str, target: Path) -> None:
+def _copy(connection: duckdb.DuckDBPyConnection, query: str, target: Path, row_bytes: int) -> None:
     # The copy is short-lived, so quick writing matters more than its size.
     copy = (
         f"copy ({query}) to {literal(str(target))} "
         "(format parquet, compression uncompressed, dictionary_size_limit 100, row_group_size "
     )
-    rows = max(_MIN_GROUP_ROWS, _GROUP_CELLS // len(connection.sql(query).columns))
+    row_bytes = max(row_bytes, _CELL_BYTES * len(connection.sql(query).columns))
+    rows = max(_MIN_GROUP_ROWS, _GROUP_BYTES // row_bytes)
     try:
         # To keep the rows in order, DuckDB queues row groups until it meets its limit.
         connection.execute(f"set memory_limit = '{_COPY_MEGABYTES * max(2, pa.cpu_count())}MB'")

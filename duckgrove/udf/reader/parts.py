@@ -62,6 +62,8 @@ class PartReader:
     scratch: Path
     options: ReadOptions
     rejected: list[Rejected] = field(default_factory=list)
+    # The mean length of the first rows, in the text file where they are longest.
+    row_bytes: int = 0
 
     def read(self, files: Iterable[File]) -> list[Part]:
         """Return the tables in the files."""
@@ -148,6 +150,8 @@ class PartReader:
         ):
             raise GroveError(f"{file.label} is HTML, XML or JSON. Save it as .xlsx or .csv.")
         layout = find_layout(file.label, start, self.options.header_row)
+        sampled = sum(len("".join(row.cells).encode()) for row in start)
+        self.row_bytes = max(self.row_bytes, sampled // len(start))
         tidier = Tidier(file.label, layout, separator, self.options)
         if path.stat().st_size >= DIRECT_BYTES:
             if direct := self._direct(file.label, path, separator, layout):

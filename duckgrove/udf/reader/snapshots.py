@@ -11,7 +11,7 @@ from pyarrow import parquet
 from duckgrove.errors import GroveError
 from duckgrove.udf.options import parse_options
 from duckgrove.udf.reader.files import data_files
-from duckgrove.udf.reader.load import save_as_parquet
+from duckgrove.udf.reader.load import lasting_query
 from duckgrove.udf.reader.options import ReadOptions
 from duckgrove.udf.reader.parts import parquet_scan
 from duckgrove.udf.reader.tidy import Rejected
@@ -47,14 +47,14 @@ def snapshot(path: object, options: object) -> Snapshot:
         old = _snapshots.get(key)
         if old is None or old.version != version or not Path(old.folder.name).exists():
             folder = tempfile.TemporaryDirectory(prefix="duckgrove-")
-            rows, rejected = Path(folder.name, "rows"), Path(folder.name, "rejected")
+            copy, rejected = Path(folder.name, "rows"), Path(folder.name, "rejected")
             try:
-                _save_rejected(save_as_parquet(source, rows, settings), rejected)
+                rows, left_out = lasting_query(source, copy, settings)
+                _save_rejected(left_out, rejected)
             except BaseException:
                 folder.cleanup()
                 raise
-            queries = (f"from {parquet_scan([own])}" for own in (rows, rejected))
-            _snapshots[key] = Snapshot(version, folder, *queries)
+            _snapshots[key] = Snapshot(version, folder, rows, f"from {parquet_scan([rejected])}")
             if old is not None:
                 old.folder.cleanup()
         return _snapshots[key]

@@ -63,9 +63,12 @@ def matches(text: str, pattern: str) -> str:
 
 def trimmed(cell: str) -> str:
     """Drop the blanks around a cell, and the ="007" that shields an id from Excel."""
-    edge = literal(f"^[{BLANKS}=]|[{BLANKS}]$|^$")
-    bare = _replace(f"trim({cell}, {literal(BLANKS)})", '^="([^"]*)"$', r"\1")
-    return f"case when regexp_matches({cell}, {edge}) then nullif({bare}, '') else {cell} end"
+    # Unlike `trim` and a pattern for both ends, a pattern for one end reads only that end.
+    start, end = literal(f"^(?:[{BLANKS}=]|$)"), literal(f"[{BLANKS}]$")
+    stripped = f"ltrim({_replace(cell, f'[{BLANKS}]+$', '')}, {literal(BLANKS)})"
+    bare = _replace(stripped, '^="([^"]*)"$', r"\1")
+    is_padded = f"regexp_matches({cell}, {start}) or regexp_matches({cell}, {end})"
+    return f"case when {is_padded} then nullif({bare}, '') else {cell} end"
 
 
 def narrowed(cell: str) -> str:

@@ -4,6 +4,8 @@ import csv
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from duckgrove.udf.reader.layout import cell_kind
@@ -12,6 +14,7 @@ from duckgrove.udf.reader.layout import cell_kind
 _MARKS = ".,"
 # How many groups back a total of subtotals may reach, besides one of the whole table.
 _MAX_GROUPS = 100
+_ROWS_AT_ONCE = 500
 # By column and decimal mark, the sum so far and the count of numbers in it.
 _Sums = dict[tuple[int, str], tuple[float, int]]
 
@@ -54,11 +57,22 @@ class RunningSums:
     def _catch_up(self) -> None:
         with self._path.open(encoding="utf-8", newline="") as written:
             written.seek(self._read_to)
-            for cells in csv.reader(written, delimiter=self._delimiter):
+            reader = csv.reader(written, delimiter=self._delimiter)
+            while columns := list(zip(*islice(reader, _ROWS_AT_ONCE), strict=True)):
                 for (column, mark), (total, count) in self._sums.items():
-                    amount = _rough(cells[column], mark)
-                    self._sums[column, mark] = total + amount, count + bool(amount)
+                    amounts = _amounts(columns[column], mark)
+                    count += len(amounts) - amounts.count(0.0)
+                    self._sums[column, mark] = sum(amounts, total), count
             self._read_to = written.tell()
+
+
+def _amounts(cells: Sequence[str], mark: str) -> list[float]:
+    """Read cells as `_rough` does, all at once if they hold only digits, marks and signs."""
+    if re.fullmatch(r"[-0-9.,]*", "".join(cells)):
+        text = " ".join(cells).replace(_MARKS.replace(mark, ""), "").replace(mark, ".")
+        with suppress(ValueError):
+            return list(map(float, text.split()))
+    return [_rough(cell, mark) for cell in cells]
 
 
 def _rough(cell: str, mark: str) -> float:
