@@ -11,9 +11,11 @@ import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import Ridge, RidgeCV
+from xgboost import XGBRegressor
 
 from duckgrove.errors import GroveError
 from duckgrove.udf.learners import boosting, encoding, network, svm
+from duckgrove.udf.learners.learner import Encoded
 from duckgrove.udf.learners.libraries import quiet_libraries
 from duckgrove.udf.models.algorithm import UNSEEN, Examples, find_algorithm
 from duckgrove.udf.models.model import Feature, Model
@@ -67,7 +69,10 @@ def library_answers(name, examples, options, matrix):
             max_samples=options.max_samples if is_capped else None,
         ).fit(examples.inputs, examples.target)  # fmt: skip
     elif name == "xgboost":
-        answers = boosting.boost(examples, options).inplace_predict(matrix).astype(float)
+        inputs = boosting.library_inputs(matrix, examples.columns)
+        # An unseen category raises no flag, and to the library it is one that no test names.
+        inputs[~matrix[:, 2:].any(axis=1), 2] = 5
+        answers = boosting.boost(examples, options).inplace_predict(inputs).astype(float)
         return np.column_stack([1 - answers, answers]) if len(examples.classes) == 2 else answers
     elif name == "ridge":
         own = RidgeCV(np.logspace(-3, 4, 15)) if options.alpha is None else Ridge(options.alpha)
@@ -113,11 +118,37 @@ def test_a_stored_model_answers_as_the_library_does(name, classes, count, given,
     columns, (center, scale, *_) = model.arrays["columns"], model.arrays["target_scale"]
     target = examples.target if classes else (examples.target - center) / scale
     encoded = replace(examples, inputs=encoding.encode(examples.inputs, columns), target=target)
+    encoded = Encoded(**vars(encoded), columns=columns)
     with quiet_libraries():
         expected = library_answers(name, encoded, options, encoding.encode(new, columns))
     found = algorithm.scorer([model])(new, np.zeros(len(new), int)).values
     expected = expected.reshape(found.shape) * scale + center
     np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance)
+    # Trees are walked in another way for a few rows.
+    few = algorithm.scorer([model])(new[:60], np.zeros(60, int)).values
+    np.testing.assert_array_equal(few, found[:60])
+
+
+def test_boosting_on_category_codes_learns_what_it_would_from_their_flags():
+    random = np.random.default_rng(0)
+    # The last has too many categories for each to get a flag.
+    sizes = [1, 2, 7, 90]
+    features = tuple(
+        Feature(f"c{n}", "VARCHAR", "category", tuple(map(str, range(n)))) for n in sizes
+    )
+    codes = random.integers(0, sizes, (2_000, 4))
+    target = random.normal(size=90)[codes].sum(axis=1) + random.normal(size=2_000)
+    inputs = np.where(random.random(codes.shape) < [0, 0, 0.1, 0.1], np.nan, codes)
+    examples = Examples(inputs, target, features, (), {}, 1, np.zeros(1, bool))
+    options = boosting.BoostingRegressionOptions(n_estimators=10, learning_rate=0.3, subsample=1)
+    model = Model("xgboost", "regressor", "y", "", {}, (), (), features=features)
+    model.arrays = boosting.REGRESSOR.fit(examples, options)
+    found = boosting.REGRESSOR.scorer([model])(inputs, np.zeros(2_000, int)).values[:, 0]
+
+    flags = encoding.encode(inputs, model.arrays["columns"])
+    own = XGBRegressor(n_estimators=10, learning_rate=0.3, base_score=0, n_jobs=1)
+    expected = own.fit(flags, (target - target.mean()) / target.std()).predict(flags)
+    np.testing.assert_allclose(found, expected * target.std() + target.mean(), atol=1e-5)
 
 
 @pytest.mark.parametrize(("name", "classes"), [("mlp", 3), ("ridge", 0), ("svm", 0)])

@@ -1,5 +1,6 @@
 """Features as the numeric columns that libraries take: one-hot, scaled, and with gaps filled."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -61,7 +62,9 @@ def mean_and_spread(values: Floats) -> tuple[float, float]:
     """Return the mean and standard deviation, or 1 for none. Huge values do not overflow."""
     size = float(np.abs(values).max()) or 1.0
     shrunk = values / size
-    return float(shrunk.mean() * size), float(shrunk.std() * size) or 1.0
+    # On a small group, `mean` and `std` take several times as long as their sums.
+    mean = float(shrunk.sum()) / len(values)
+    return mean * size, math.sqrt(np.square(shrunk - mean).sum() / len(values)) * size or 1.0
 
 
 def _category_columns(place: int, known: Floats, most: int, for_trees: bool) -> list[_Column]:

@@ -16,6 +16,8 @@ NODE = np.dtype(
     [("feature", "<i4"), ("threshold", "<f4"), ("left", "<i4"), ("right", "<i4"), ("nan_left", "?")]
 )
 VOTE = np.dtype([("output", "<i2"), ("value", "<f8")])
+# A sweep tests every row at a node, which pays only near the root and with many rows.
+_MOST_SWEPT_NODES, _LEAST_SWEPT_ROWS = 255, 128
 
 
 class Tree(NamedTuple):
@@ -66,13 +68,14 @@ class Ensemble(Learner):
     def predictor(self, fitted: Sequence[Fitted]) -> Predictor:
         parts = zip(*map(self._checked, fitted), strict=True)
         (nodes, _), (votes, _), (node_counts, first_tree), (vote_counts, _) = map(joined, parts)
-        roots, first_vote = _starts(node_counts), _starts(vote_counts)
+        roots, first_vote = np.cumsum(np.append(0, node_counts)), _starts(vote_counts)
         tree_counts = np.diff(first_tree)
 
         def predict(matrix: Floats, which: Ints, outputs: int) -> Floats:
             sums = np.zeros((len(which), outputs))
             trees = (first_tree, roots, first_vote, nodes, votes)
-            _add_votes(matrix.astype(np.float32), which, *trees, not self.is_averaging, sums)
+            by_row = matrix.astype(np.float32)
+            _add_votes(by_row, by_row.T.copy(), which, *trees, not self.is_averaging, sums)
             return sums / tree_counts[which, None] if self.is_averaging else sums
 
         return predict
@@ -100,7 +103,8 @@ def _starts(counts: Array) -> Ints:
 
 @njit(cache=True, nogil=True)
 def _add_votes(
-    matrix: Array,
+    by_row: Array,
+    by_column: Array,
     which: Ints,
     first_tree: Ints,
     roots: Ints,
@@ -111,7 +115,7 @@ def _add_votes(
     sums: Floats,
 ) -> None:
     # Unsigned indices spare a test for negative ones.
-    places, live = np.empty(len(which), np.uint64), np.empty(len(which), np.uint64)
+    places, live = np.empty(len(which), np.uint32), np.empty(len(which), np.uint64)
     start = 0
     while start < len(which):
         model, end = which[start], start + 1
@@ -120,15 +124,32 @@ def _add_votes(
         # A tree at a time, so that it stays in the processor's cache.
         for tree in range(first_tree[model], first_tree[model + 1]):
             own, own_votes = nodes[roots[tree] :], votes[first_vote[tree] :]
-            for place in range(start, end):
-                places[place], live[place - start] = 0, place
-            count = end - start if own[0]["feature"] >= 0 else 0
-            # Every row takes a step in turn, with no jump that depends on its value.
+            size, reached = roots[tree + 1] - roots[tree], places[start:end]
+            for at in range(len(reached)):
+                reached[at] = 0
+            # Parents come first, so each node in turn can pass its rows on, many in an instruction.
+            swept = min(size, _MOST_SWEPT_NODES) if len(reached) >= _LEAST_SWEPT_ROWS else 0
+            for index in range(swept):
+                node = own[index]
+                if node["feature"] < 0:
+                    continue
+                values, bound = by_column[node["feature"], start:end], node["threshold"]
+                here, nan_left = np.uint32(index), node["nan_left"]
+                left, right = np.uint32(node["left"]), np.uint32(node["right"])
+                for at in range(len(reached)):
+                    value, now = values[at], reached[at]
+                    goes_left = (value <= bound) | (np.isnan(value) & nan_left)
+                    reached[at] = (left if goes_left else right) if now == here else now
+            count = 0
+            for place in range(start, end if swept < size else start):
+                live[count] = place
+                count += own[places[place]]["feature"] >= 0
+            # Below those, each row takes a step in turn, with no jump that depends on its value.
             while count:
                 kept = np.uint64(0)
                 for row in live[:count]:
                     node = own[places[row]]
-                    value = matrix[row, np.uint32(node["feature"])]
+                    value = by_row[row, np.uint32(node["feature"])]
                     goes_left = (value <= node["threshold"]) | (np.isnan(value) & node["nan_left"])
                     child = np.uint64(node["right"] + goes_left * (node["left"] - node["right"]))
                     places[row], live[kept] = child, row

@@ -57,8 +57,8 @@ class Grower:
     def __init__(
         self, matrix: Array, target: Array, is_classes: bool, options: TreeOptions, stop: Flags
     ) -> None:
-        # A tree reads a column at a time.
-        self._matrix = np.asfortranarray(matrix, np.float32)
+        # By rows, so that a node's few rows stay in the cache while it tries each column.
+        self._matrix = np.ascontiguousarray(matrix, np.float32)
         has_nan = np.isnan(self._matrix).any(axis=0)
         self._has_nan = has_nan if has_nan.any() else None
         self._target = np.array(target, float).reshape(-1, 1)

@@ -1,7 +1,7 @@
 """What the library-fitted algorithms share: encoding, the target's scale, scoring, importance."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
@@ -28,6 +28,13 @@ class SeededOptions(TrainingOptions):
 
 class RegressionOptions(TrainingOptions):
     log1p: bool = Field(False, description="Learn ln(1 + target), and predict in its own units.")
+
+
+@dataclass(frozen=True)
+class Encoded(Examples):
+    """Examples with a scaled target, whose inputs are the encoded `columns`."""
+
+    columns: Array
 
 
 class Fitted(NamedTuple):
@@ -60,8 +67,8 @@ class Learner(Algorithm):
     # How many training rows are shuffled to measure importance, where the library gives none.
     rows_for_importance: ClassVar[int] = 1_000
 
-    def learn(self, examples: Examples, options: Any) -> dict[str, Array]:
-        """Fit encoded inputs and a scaled target. `gains` may weigh each encoded column."""
+    def learn(self, examples: Encoded, options: Any) -> dict[str, Array]:
+        """Return the model's arrays. `gains` may weigh each encoded column."""
         raise NotImplementedError
 
     def predictor(self, fitted: Sequence[Fitted]) -> Predictor:
@@ -84,7 +91,8 @@ class Learner(Algorithm):
         if not examples.classes and not self.is_averaging:
             center, scale = encoding.mean_and_spread(target)
             target = (target - center) / scale
-        encoded = replace(examples, inputs=encoding.encode(examples.inputs, columns), target=target)
+        inputs = encoding.encode(examples.inputs, columns)
+        encoded = Encoded(**vars(replace(examples, inputs=inputs, target=target)), columns=columns)
         weights: Array
         with quiet_libraries():
             arrays = self.learn(encoded, options)
@@ -94,7 +102,7 @@ class Learner(Algorithm):
             else:
                 order = np.random.default_rng(0).permutation(len(target))
                 sample = encoded.inputs[order[: self.rows_for_importance]]
-                weights = self.shuffle_importance(encoded, sample, columns, arrays)
+                weights = self.shuffle_importance(encoded, sample, arrays)
         return arrays | {
             "columns": columns,
             "target_scale": np.array([center, scale, is_log, highest], float),
@@ -140,9 +148,10 @@ class Learner(Algorithm):
         return [f"the rarer categories are pooled in: {', '.join(pooled)}"] if pooled else []
 
     def shuffle_importance(
-        self, encoded: Examples, sample: Floats, columns: Array, arrays: dict[str, Array]
+        self, encoded: Encoded, sample: Floats, arrays: dict[str, Array]
     ) -> Floats:
         """Return how far the outputs move, in root mean square, when each feature is shuffled."""
+        columns = encoded.columns
         contribution, finish = self.stages(arrays, len(columns))
 
         def run(sums: Floats) -> Floats:

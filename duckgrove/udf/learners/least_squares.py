@@ -10,9 +10,8 @@ def ridge_weights(matrix: Floats, target: Floats, penalty: float) -> Floats:
     count, width = matrix.shape
     products = matrix @ matrix.T if count < width else matrix.T @ matrix
     products[np.diag_indices_from(products)] += penalty
-    if count < width:
-        return np.linalg.solve(products, target) @ matrix
-    return np.linalg.solve(products, target @ matrix)
+    solution = np.linalg.solve(products, target if count < width else target @ matrix).astype(float)
+    return solution @ matrix if count < width else solution
 
 
 def best_ridge_weights(matrix: Floats, target: Floats, penalties: Floats) -> Floats:

@@ -6,7 +6,7 @@ from pydantic import Field
 from duckgrove.udf.arrays import Array, Floats
 from duckgrove.udf.learners.encoding import IS_MISSING, VALUE, ZERO
 from duckgrove.udf.learners.layers import Layers, checked_layers, layer_arrays
-from duckgrove.udf.learners.learner import Fitted, RegressionOptions, checked_columns
+from duckgrove.udf.learners.learner import Encoded, Fitted, RegressionOptions, checked_columns
 from duckgrove.udf.learners.least_squares import best_ridge_weights, ridge_weights
 from duckgrove.udf.learners.storage import stored
 from duckgrove.udf.memory import require_room
@@ -39,13 +39,15 @@ class Ridge(Layers):
         return layer_arrays([weights[:, None]], [np.array([mean - means @ weights])])
 
     def shuffle_importance(
-        self, encoded: Examples, sample: Floats, columns: Array, arrays: dict[str, Array]
+        self, encoded: Encoded, sample: Floats, arrays: dict[str, Array]
     ) -> Floats:
         """A line moves by just the shuffled feature's term, so one pass serves every feature."""
-        features, firsts = np.unique(columns["feature"], return_index=True)
+        features, firsts = np.unique(encoded.columns["feature"], return_index=True)
         terms = np.add.reduceat(sample * arrays["weights"][1:], firsts, axis=1)
         squares = np.square(np.roll(terms, 1, axis=0) - terms).mean(axis=0)
-        return np.bincount(features, np.sqrt(squares), len(encoded.features))
+        weights = np.zeros(len(encoded.features))
+        weights[features] = np.sqrt(squares)
+        return weights
 
     def sql(self, model: Model) -> str:
         columns = checked_columns(model)
