@@ -8,7 +8,7 @@ from duckgrove.errors import GroveError
 
 def read_text(path: Path, label: str) -> str:
     """Read a file. `label` is its name in messages."""
-    return decode(path.read_bytes(), label)
+    return decode(path.read_bytes(), label).replace("\r", "\n")
 
 
 def decode(content: bytes, label: str) -> str:

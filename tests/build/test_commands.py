@@ -9,6 +9,7 @@ import time
 import pytest
 
 from duckgrove.pipelines.project import Project
+from duckgrove.pipelines.text_files import read_text
 
 
 def imported_by(*words):
@@ -123,3 +124,9 @@ def test_a_pipe_carries_utf_8_whatever_the_locale(tmp_path):
     query = "select '高' as a, length(a) as n".encode()
     printed = subprocess.run(command, input=query, env=windows, capture_output=True, check=True)
     assert printed.stdout.decode().split() == ["a,n", "高,1"]
+
+
+def test_a_file_with_lone_carriage_returns_has_plain_line_ends(tmp_path):
+    path = tmp_path / "duckgrove.toml"
+    path.write_bytes(b"[build]\rthreads = 1\r\n")
+    assert read_text(path, path.name) == "[build]\nthreads = 1\n"
