@@ -56,6 +56,21 @@ def test_a_leafs_expected_errors_match_quinlans_book(size, errors, expected):
     assert draft.nodes["estimate"][0] == pytest.approx(expected, rel=0.003)
 
 
+@pytest.mark.parametrize("copies", [1, 500])
+@pytest.mark.parametrize(
+    ("kind", "values", "levels", "codes"),
+    [
+        ("number", [7, np.nan, -2, 7, 0.5], [-2, 0.5, 7], [3, 0, 1, 3, 2]),
+        ("category", [2, np.nan, 0, 1, 2], [0, 1, 2], [3, 0, 1, 2, 3]),
+        ("category", [2, 2, 0, 0, 2], [0, 1, 2], [3, 3, 1, 1, 3]),
+    ],
+)
+def test_few_rows_and_many_are_coded_alike(copies, kind, values, levels, codes):
+    problem, cases = posed(values * copies, [0, 1, 0, 1, 0] * copies, kind)
+    assert problem.levels.tolist() == [-np.inf, *levels]
+    assert cases.codes.tolist() == [codes * copies]
+
+
 @pytest.mark.parametrize("seed", range(30))
 def test_the_best_cut_matches_a_plain_search(seed):
     random = np.random.default_rng(seed)

@@ -1,6 +1,7 @@
 """What a table of models says about itself: rules, nodes, importance and SQL."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 
 import pyarrow as pa
 
@@ -22,8 +23,9 @@ def explain(models: ModelSet, view: str) -> pa.Table:
     """Return one view's records for each fitted model."""
     records: list[Record] = []
     owners: list[int] = []
+    algorithm_of = cache(find_algorithm)
     for index, model in models.fitted:
-        records += _VIEWS[view](find_algorithm(model.task, model.algorithm), model)
+        records += _VIEWS[view](algorithm_of(model.task, model.algorithm), model)
         owners += [index] * (len(records) - len(owners))
     names = records[0] if records else ()
     columns = {name: pa.array([r[name] for r in records], _TYPES.get(name)) for name in names}

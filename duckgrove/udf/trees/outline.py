@@ -10,7 +10,7 @@ from duckgrove.udf.models.model import Feature, Model
 from duckgrove.udf.trees.conditions import Test, span_test
 from duckgrove.udf.trees.tree import NO_BRANCH, NODE, Tree
 
-Node = namedtuple("Node", NODE.names)  # type: ignore[misc]
+Node = namedtuple("Node", NODE.names)  # type: ignore[arg-type, misc]
 
 
 class Outline:

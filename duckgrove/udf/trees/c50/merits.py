@@ -38,4 +38,4 @@ def smoothed(weights: Floats, priors: Floats) -> Floats:
 
 def tie_breaks(class_weights: Floats) -> Floats:
     """Return small merits that give a tie to the commoner class, and then to the first."""
-    return (-class_weights).argsort(kind="stable").argsort() * -1e-9
+    return (-class_weights).argsort(kind="stable").argsort().astype(np.float64) * -1e-9
