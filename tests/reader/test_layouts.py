@@ -474,3 +474,15 @@ def test_the_plain_lines_of_an_export_are_not_cut_into_cells(tmp_path, monkeypat
     singles = [line for line in lines if isinstance(line, str)]
     assert len(singles) < 100
     assert {"Subtotal,500\n", "Total,1000\n"} < set(singles)
+
+
+@pytest.mark.usefixtures("either_size")
+@pytest.mark.parametrize("title", ["", "Sales\n"])
+@pytest.mark.parametrize("gap", ["NA", "-", '" "', "\u3000"])
+def test_a_gap_is_null_when_every_column_is_only_cast(read, title, gap):
+    rows = f"1.0,2024-03-01 00:00:00,1.5\n2,{gap},{gap}\n3,2024-03-02,2\n"
+    assert read(f"{title}n,day,amount\n{rows}").rows == [
+        (1, date(2024, 3, 1), D("1.5")),
+        (2, None, None),
+        (3, date(2024, 3, 2), 2),
+    ]

@@ -53,6 +53,15 @@ class TextColumn:
         """SQL for the cell without blanks around it."""
         return self.cell if self.profile.is_trimmed else spellings.trimmed(self.cell)
 
+    @property
+    def castable(self) -> str:
+        """SQL for the cell, to give to `try_cast`.
+
+        DuckDB may move the cast of a bare column into the CSV scan, where NA or a blank fails it.
+        """
+        is_clean = self.profile.is_trimmed and not self.profile.traits & Trait.MISSING
+        return self.cell if is_clean else f"nullif({self.cell}, '')"
+
     def error(self, problem: str) -> GroveError:
         """Return an error that names the file and the column."""
         return GroveError(f"{self.label}, column '{self.name}': {problem}")
@@ -133,7 +142,7 @@ def _number_type(traits: Trait) -> str:
 
 
 def _number(column: TextColumn, sql_type: str, mark: str) -> str:
-    traits, digits = column.profile.traits, column.cell
+    traits, digits = column.profile.traits, column.castable
     is_plain = not traits & (Trait.SPELLED | Trait.NOT_NUMBER) and (
         mark == "." or not traits & _EITHER_MARK
     )
@@ -188,7 +197,7 @@ def _likely_mark(column: TextColumn) -> str | None:
 def _date(column: TextColumn, sql_type: str, options: ReadOptions) -> str:
     traits = column.profile.traits
     if not traits & (Trait.SPELLED | Trait.NOT_DATE | Trait.NUMBER):
-        return f"try_cast({column.cell} as {sql_type})"
+        return f"try_cast({column.castable} as {sql_type})"
     order = _date_order(column, options)
     value = spellings.moment("_p", order)
     if sql_type == "timestamptz":
