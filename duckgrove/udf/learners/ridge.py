@@ -45,9 +45,7 @@ class Ridge(Layers):
         features, firsts = np.unique(encoded.columns["feature"], return_index=True)
         terms = np.add.reduceat(sample * arrays["weights"][1:], firsts, axis=1)
         squares = np.square(np.roll(terms, 1, axis=0) - terms).mean(axis=0)
-        weights = np.zeros(len(encoded.features))
-        weights[features] = np.sqrt(squares)
-        return weights
+        return np.bincount(features, np.sqrt(squares), len(encoded.features)).astype(float)
 
     def sql(self, model: Model) -> str:
         columns = checked_columns(model)
