@@ -150,6 +150,44 @@ def test_the_blend_records_what_it_chose(clubs, train, ask):
     assert chosen["popular"]["held_out_ndcg"] < chosen["ease"]["held_out_ndcg"]
 
 
+def test_ease_on_the_first_items_ignores_the_rest():
+    # Everyone has as many likes, and so the same say with or without the other items.
+    likes = np.random.default_rng(0).permuted(np.tile(np.float32([1, 0, 0]), (90, 2, 4)), axis=2)
+    sketch = ease_links(sparse.csr_array(likes.reshape(90, 24)), 10, 1, most_items=12).toarray()
+    alone = ease_links(sparse.csr_array(likes[:, 0]), 10, 1).toarray()
+    assert sketch == pytest.approx(np.pad(alone, (0, 12)), abs=1e-6) and alone.any()
+
+
+def test_als_goes_on_from_a_start_of_its_own_shape():
+    likes = sparse.csr_array(random_likes(60, 30))
+
+    def fit(width, epochs, start=None):
+        return factors.alternate(likes, width, 1, 4, epochs, 0, 1, stop_flag(), start)
+
+    def product(found):
+        return found[0] @ found[1].T
+
+    settled = fit(4, 200)
+    before = product(settled)
+    warm, cold = (np.abs(product(fit(4, 2, start)) - before).mean() for start in (settled, None))
+    assert warm < cold / 5 and (product(settled) == before).all()
+    assert (product(fit(6, 8, settled)) == product(fit(6, 8))).all()
+
+
+def test_the_economies_of_large_tables_keep_the_accuracy(clubs, train, ask, monkeypatch):
+    def ndcg(seed):
+        train("seen", f"options := {{members: ['lfm', 'ease'], seed: {seed}}}")
+        return ask("select value from evaluate_recommender('model', 'later') where metric = 'ndcg'")
+
+    [(thorough,)] = ndcg(0)
+    monkeypatch.setattr(tuning, "_ENOUGH_HELD_OUT", 100)
+    monkeypatch.setattr(tuning, "_SKETCH_ITEMS", 40)
+    monkeypatch.setattr(selection, "PRUNED_FROM", 0)
+    # So few held-out likes make any one search noisy.
+    assert np.mean([ndcg(seed) for seed in range(6)]) > 0.95 * thorough
+    assert "items" not in ask("select chosen from model")[0][0]
+
+
 @pytest.mark.parametrize("floor", [-np.inf, 0, 28])
 @pytest.mark.parametrize("k", [1, 7, 40, 999])
 def test_the_best_columns_are_those_of_a_stable_sort(k, floor):
@@ -172,7 +210,7 @@ def test_ruling_items_out_unscored_changes_no_list(clubs, train, ask, monkeypatc
     assert json.loads(ask("select chosen from model")[0][0])["lfm"]["weight"] > 0
     call = f"from recommend('model', {extra}, people := {people})"
     expected = [(*row[:3], pytest.approx(row[3], abs=1e-5), row[4]) for row in ask(call)]
-    monkeypatch.setattr(ranking, "_PRUNED_FROM", 0)
+    monkeypatch.setattr(ranking, "PRUNED_FROM", 0)
     assert ask(call) == expected
 
 

@@ -16,11 +16,17 @@ _LINKS = 250
 _PENALTY_PER_LIKE = 0.3
 
 
-def ease_links(likes: Sparse, penalty: float, threads: int) -> Sparse:
-    """Return what liking each item adds to each other. Items must come most liked first."""
+def ease_links(
+    likes: Sparse, penalty: float, threads: int, most_items: int | None = None
+) -> Sparse:
+    """Return what liking each item adds to each other. Items must come most liked first.
+
+    Only the first `most_items` are linked.
+    """
     people, items = likes.shape
-    is_by_people = people < min(items, _MOST_SIDE)
-    size = min(items, _MOST_ITEMS_FOR_FEW_PEOPLE if is_by_people else _MOST_SIDE)
+    covered = min(items, most_items or items)
+    is_by_people = people < min(covered, _MOST_SIDE)
+    size = min(covered, _MOST_ITEMS_FOR_FEW_PEOPLE if is_by_people else _MOST_SIDE)
     # Someone who likes everything says less about any two items.
     counts = np.diff(likes.indptr)
     say = np.maximum(counts, 1) ** -0.5

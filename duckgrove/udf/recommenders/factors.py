@@ -14,6 +14,7 @@ from duckgrove.udf.recommenders.matrices import Sparse
 from duckgrove.udf.stopping import check
 
 _GRADIENT_STEPS = 2
+_EPOCHS_FROM_A_START = 2
 _ENTRIES_AT_ONCE = 100_000
 _RATE_DECAY = 0.9
 # Predictions aim at 0 and 1, so a factor of this size has run away.
@@ -29,14 +30,20 @@ def alternate(
     seed: int,
     threads: int,
     stop: Flags,
+    start: tuple[Array, Array] | None = None,
 ) -> tuple[Array, Array]:
     """Return people's and items' factors by alternating least squares over all the pairs.
 
     A pair that nobody rated weighs 1, and the strongest opinion `confidence` more.
+    From `start`, a similar fit, a few epochs are enough. One of another shape is no help.
     """
     random = np.random.default_rng(seed)
     people = np.zeros((opinions.shape[0], factors), np.float32)
     items = random.standard_normal((opinions.shape[1], factors), np.float32) * np.float32(0.1)
+    if start is not None and start[0].shape == people.shape:
+        # The noise revives factors that a higher penalty had shrunk to nothing.
+        people, items = start[0].copy(), start[1] + items * start[1].std()
+        epochs = min(epochs, _EPOCHS_FROM_A_START)
     sides = [(opinions, people, items), (opinions.T.tocsr(), items, people)]
     for _ in range(epochs):
         for matrix, own, other in sides:

@@ -62,8 +62,15 @@ def search_space(member: str, options: BlendOptions) -> tuple[Settings, dict[str
 
 
 def fit_member(
-    member: str, settings: Settings, history: History, seed: int, threads: int, stop: Flags
+    member: str,
+    settings: Settings,
+    history: History,
+    seed: int,
+    threads: int,
+    stop: Flags,
+    near: Scorer | None = None,
 ) -> Scorer:
+    """Fit one member. ALS goes on from `near`, a fit with much the same settings and history."""
     check(stop)
     opinions, likes = history
     if member == "popular":
@@ -72,7 +79,7 @@ def fit_member(
         nearest = nearest_items(likes, settings["neighbours"], threads)
         return Scorer(links=matrices.from_lists(*nearest, likes.shape[1]))
     if member == "ease":
-        return Scorer(links=ease_links(likes, settings["penalty"], threads))
+        return Scorer(links=ease_links(likes, settings["penalty"], threads, settings.get("items")))
     chosen = {name: settings[name] for name in (*_SGD, "confidence") if name in settings}
     if settings["solver"] == "sgd":
         return Scorer(factors=factors.descend(opinions, **chosen, seed=seed, stop=stop))
@@ -80,6 +87,7 @@ def fit_member(
         # Random likes would have about this top singular value, so it sets the scale of the noise.
         noise = sum(np.sqrt(float(np.square(likes.data).sum()) / count) for count in likes.shape)
         chosen["penalty"] = settings["shrinkage"] * (1 + settings["confidence"]) * noise
+    chosen["start"] = near.factors if near else None
     return Scorer(
         factors=factors.alternate(opinions, **chosen, seed=seed, threads=threads, stop=stop)
     )

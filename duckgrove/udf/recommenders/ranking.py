@@ -13,12 +13,10 @@ from duckgrove.udf.recommenders import matrices
 from duckgrove.udf.recommenders.matrices import Sparse
 from duckgrove.udf.recommenders.model import Recommender
 from duckgrove.udf.recommenders.scores import Scorer
-from duckgrove.udf.recommenders.selection import best, best_with_factors, nearest_items
+from duckgrove.udf.recommenders.selection import PRUNED_FROM, best, best_with_factors, nearest_items
 
 MOST_RESULTS = 20_000_000
 _TIE_BREAK = 0.01
-# With fewer items than this, too few can be ruled out unscored to gain by it.
-_PRUNED_FROM = 5_000
 # A reason is the liked item behind a recommendation, or one of these counted back from the end.
 REASONS = (
     "nobody has liked it yet",
@@ -56,7 +54,7 @@ def top_items(
     is_cold = (people < 0) | (np.diff(likes.indptr)[people] == 0)
     scorer = model.scorer
     # The paper's blend and `repeat` need each person's lowest score, and so all of them.
-    can_prune = size > _PRUNED_FROM and scorer.paper_weight is None and not repeat
+    can_prune = size > PRUNED_FROM and scorer.paper_weight is None and not repeat
 
     def top(places: Ints) -> tuple[Array, Array]:
         rows = np.maximum(people[places], 0)

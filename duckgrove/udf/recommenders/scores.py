@@ -1,7 +1,7 @@
 """What any member, or a blend of them, needs in order to score items for a person."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,6 +34,13 @@ class Scorer:
             matrices.product(likes, people, self.links, onto=scores)
         if self.base is not None:
             scores += self.base
+        return scores
+
+    def at(self, likes: Sparse, people: Ints, items: Array) -> Array:
+        """Return a member's scores for just each person's row of `items`."""
+        scores = np.take_along_axis(replace(self, factors=None).block(likes, people), items, 1)
+        if self.factors is not None:
+            scores += np.einsum("pf,pif->pi", self.factors[0][people], self.factors[1][items])
         return scores
 
 

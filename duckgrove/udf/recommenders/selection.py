@@ -14,6 +14,8 @@ from duckgrove.udf.recommenders.matrices import Sparse
 # Up to so many columns for each one kept, sorting them all is quicker than a heap.
 _SORTED_WHOLE = 16
 _RUN = 64
+# With fewer items than this, too few can be ruled out unscored to gain by `best_with_factors`.
+PRUNED_FROM = 5_000
 # A product by itself costs about this many of those in a product of matrices.
 _LONE_PRODUCT_COST = 4
 _BELOW_SIGN = 2**31 - 1

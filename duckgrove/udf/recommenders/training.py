@@ -38,7 +38,8 @@ def train(rows: Rows, request: Request, threads: int, stop: Flags) -> dict[str, 
         choices, is_too_small = _choose(request.algorithm, history, options, threads, stop)
         used = {m: choice for m, choice in choices.items() if choice.weight or is_paper}
         members = [
-            fit_member(m, c.settings, history, options.seed, threads, stop) for m, c in used.items()
+            fit_member(m, c.settings, history, options.seed, threads, stop, c.near)
+            for m, c in used.items()
         ]
     if is_paper:
         scorer = Scorer(members[0].links, members[1].factors, paper_weight=used["item_cf"].weight)

@@ -1,7 +1,7 @@
 """Choosing members' settings and weights on likes held out of the training rows."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -22,9 +22,10 @@ _ENOUGH_HELD_OUT = 10_000
 # More people judge only where these have too few likes to hold out enough.
 _JUDGES = 3_000
 _MOST_LIKES = 2_000_000
-# A member that starts below this share of the best is not worth tuning, and one that is still
-# below the second after its first setting is not worth tuning further.
-_CONTENDER, _CLOSE_CONTENDER = 0.85, 0.93
+# EASE costs the cube of its items, so its penalty is tuned on this many of the most liked.
+_SKETCH_ITEMS = 2_000
+# A member below this share of the best is not worth tuning further.
+_CONTENDER = 0.93
 # A smaller gain is as likely to be noise.
 _WORTHWHILE = 1.003
 _WEIGHT_STEPS = 8
@@ -33,12 +34,16 @@ _ERRORS_TO_BLEND = 2
 
 
 class Choice(NamedTuple):
-    """A member's part in a blend. `scale` is the usual spread of its scores."""
+    """A member's part in a blend. `scale` is the usual spread of its scores.
+
+    `near` is a trial for the final fit to go on from.
+    """
 
     settings: Settings
     weight: float
     scale: float = 1.0
     ndcg: float | None = None
+    near: Scorer | None = None
 
 
 class _Split(NamedTuple):
@@ -57,6 +62,77 @@ class _Trial(NamedTuple):
     lists: list[Array]
 
 
+class _Search:
+    """One member's search for its settings. `best` is its best trial so far."""
+
+    def __init__(
+        self, member: str, options: BlendOptions, splits: list[_Split], stop: Flags
+    ) -> None:
+        self.member, self.seed, self.splits, self.stop = member, options.seed, splits, stop
+        self.first, self.ladders = search_space(member, options)
+        # Only a large table is split just once, and there ALS goes on from its best trial.
+        self.is_large = len(splits) == 1
+        self.best: _Trial
+        self.tried: list[Settings] = []
+
+    @property
+    def near(self) -> Scorer | None:
+        """The fit for the next one to go on from."""
+        return self.best.scorers[0] if self.is_large and self.tried else None
+
+    def begin(self, threads: int) -> None:
+        """Make a first trial and, but for ItemCF, which seldom contends, a round of tuning."""
+        is_sketch = self.member == "ease" and self.splits[0].history.likes.shape[1] > _SKETCH_ITEMS
+        sketch = {"items": _SKETCH_ITEMS} if is_sketch else {}
+        self.best = self._attempt(self.first | sketch, threads)
+        if self.is_large and "factors" in self.ladders:
+            # Each width starts afresh, so widths are compared first. Many likes tend to need more.
+            self._climb({"factors": self.ladders.pop("factors")[::-1]}, threads)
+        if self.member != "item_cf":
+            self._climb(self.ladders, threads)
+        if is_sketch:
+            self.best = self._attempt({"penalty": self.best.settings["penalty"]}, threads)
+
+    def refine(self, bar: float, threads: int) -> None:
+        """Make another round, since settings interact, unless the member is below the bar."""
+        if self.best.ndcg < bar and "factors" in self.ladders:
+            # Many distinct tastes need many factors, which small steps would not show.
+            widest = self.first | {"factors": self.ladders["factors"][-1]}
+            if widest not in self.tried:
+                self.best = max(self.best, self._attempt(widest, threads), key=lambda t: t.ndcg)
+        if self.best.ndcg >= bar:
+            self._climb(self.ladders, threads)
+
+    def _climb(self, ladders: dict[str, list[float]], threads: int) -> None:
+        """Move one setting at a time along its ladder while that pays."""
+        for name, ladder in ladders.items():
+            start = ladder.index(self.best.settings[name])
+            for values in (ladder[:start][::-1], ladder[start + 1 :]):
+                for value in values:
+                    settings = self.best.settings | {name: value}
+                    if settings in self.tried:
+                        break
+                    trial = self._attempt(settings, threads)
+                    if trial.ndcg <= self.best.ndcg * _WORTHWHILE:
+                        break
+                    self.best = trial
+                if self.best.settings[name] != ladder[start]:
+                    break
+
+    def _attempt(self, settings: Settings, threads: int) -> _Trial:
+        scorers = [
+            fit_member(self.member, settings, s.history, self.seed, threads, self.stop, self.near)
+            for s in self.splits
+        ]
+        self.tried.append(settings)
+        lists = [_top_lists(*pair, threads) for pair in zip(scorers, self.splits, strict=True)]
+        gains = [
+            metrics.ndcg(_hits(top, split), split.wanted_counts, DEPTH)
+            for top, split in zip(lists, self.splits, strict=True)
+        ]
+        return _Trial(settings, float(np.concatenate(gains).mean()), scorers, lists)
+
+
 def tune(
     members: Sequence[str], history: History, options: BlendOptions, threads: int, stop: Flags
 ) -> dict[str, Choice] | None:
@@ -64,76 +140,17 @@ def tune(
     splits = _splits(history, options.seed)
     if not splits:
         return None
-
-    def attempt(member: str, settings: Settings, cores: int) -> _Trial:
-        scorers = [
-            fit_member(member, settings, s.history, options.seed, cores, stop) for s in splits
-        ]
-        lists = [_top_lists(*pair, cores) for pair in zip(scorers, splits, strict=True)]
-        gains = [
-            metrics.ndcg(_hits(top, split), split.wanted_counts, DEPTH)
-            for top, split in zip(lists, splits, strict=True)
-        ]
-        return _Trial(settings, float(np.concatenate(gains).mean()), scorers, lists)
-
-    def climb(member: str) -> _Trial:
-        run = partial(attempt, member, cores=cores_each)
-        best, ladders = trials[member], spaces[member][1]
-        if best.ndcg < bar:
-            # Many distinct tastes need many factors, which small steps would not show.
-            widest = run(best.settings | {"factors": ladders["factors"][-1]})
-            best = widest if widest.ndcg > best.ndcg else best
-            if best.ndcg < _CLOSE_CONTENDER * leader:
-                return best
-        return _climb(run, best, ladders, leader)
-
-    spaces = {member: search_space(member, options) for member in members}
-    cores_each = max(1, threads // len(members))
-    first = side_by_side(
-        lambda member: attempt(member, spaces[member][0], cores_each), members, threads
-    )
-    trials = dict(zip(members, first, strict=True))
-    leader = max(trial.ndcg for trial in first)
-    bar = _CONTENDER * leader
-    contenders = [
-        member
-        for member, (_, ladders) in spaces.items()
-        if "factors" in ladders or (ladders and trials[member].ndcg >= bar)
-    ]
-    cores_each = max(1, threads // max(1, len(contenders)))
-    trials |= zip(contenders, side_by_side(climb, contenders, threads), strict=True)
-    weights, scales = _weigh(list(trials.values()), splits, threads)
+    searches = [_Search(member, options, splits, stop) for member in members]
+    side_by_side(lambda search: search.begin(max(1, threads // len(members))), searches, threads)
+    bar = _CONTENDER * max(search.best.ndcg for search in searches)
+    for search in searches:
+        if search.member != "ease":
+            search.refine(bar, threads)
+    weights, scales = _weigh([search.best for search in searches], splits, threads)
     return {
-        member: Choice(trial.settings, weight, scale, trial.ndcg)
-        for (member, trial), weight, scale in zip(trials.items(), weights, scales, strict=True)
+        search.member: Choice(search.best.settings, weight, scale, search.best.ndcg, search.near)
+        for search, weight, scale in zip(searches, weights, scales, strict=True)
     }
-
-
-def _climb(
-    attempt: Callable[[Settings], _Trial],
-    best: _Trial,
-    ladders: dict[str, list[float]],
-    leader: float,
-) -> _Trial:
-    """Move one setting at a time along its ladder while that pays. Settings interact, so twice."""
-    tried = [best.settings]
-    for name, ladder in [*ladders.items()] * 2:
-        start = ladder.index(best.settings[name])
-        for values in (ladder[:start][::-1], ladder[start + 1 :]):
-            for value in values:
-                settings = best.settings | {name: value}
-                if settings in tried:
-                    break
-                tried.append(settings)
-                trial = attempt(settings)
-                if trial.ndcg <= best.ndcg * _WORTHWHILE:
-                    break
-                best = trial
-            if best.settings[name] != ladder[start]:
-                break
-        if best.ndcg < _CLOSE_CONTENDER * leader:
-            break
-    return best
 
 
 def _splits(history: History, seed: int) -> list[_Split]:
@@ -167,11 +184,22 @@ def _splits(history: History, seed: int) -> list[_Split]:
 
 def _top_lists(scorer: Scorer, split: _Split, threads: int) -> Array:
     opinions, likes = split.history
+    lengths = np.linalg.norm(scorer.factors[1], axis=1) if scorer.factors else np.empty(0)
 
     def top(people: Ints) -> Array:
-        scores, seen = scorer.block(likes, people), opinions[people]
-        scores[matrices.row_of_each(seen), seen.indices] = -np.inf
-        return selection.best(scores, DEPTH)[0]
+        seen = opinions[people]
+
+        def unseen(part: Scorer) -> Array:
+            scores = part.block(likes, people)
+            scores[matrices.row_of_each(seen), seen.indices] = -np.inf
+            return scores
+
+        found = None
+        if scorer.factors is not None and likes.shape[1] > selection.PRUNED_FROM:
+            own, items = scorer.factors
+            rest = unseen(replace(scorer, factors=None))
+            found = selection.best_with_factors(rest, own[people], items, lengths, DEPTH)
+        return (found or selection.best(unseen(scorer), DEPTH))[0]
 
     return np.vstack(matrices.in_blocks(top, split.judges, likes.shape[1], threads))
 
@@ -223,8 +251,8 @@ def _pool(
     likes = split.history.likes
 
     def scores(rows: Ints) -> Array:
-        blocks = (trial.scorers[fold].block(likes, split.judges[rows]) for trial in trials)
-        return np.stack([np.take_along_axis(block, pooled[rows], 1) for block in blocks], axis=1)
+        people, items = split.judges[rows], pooled[rows]
+        return np.stack([trial.scorers[fold].at(likes, people, items) for trial in trials], axis=1)
 
     found = matrices.in_blocks(scores, np.arange(len(pooled)), likes.shape[1], threads)
     return pooled >= 0, _hits(pooled, split), np.concatenate(found)
