@@ -3,7 +3,7 @@
     python benchmarks/loading.py [ROWS]
 
 Each way runs once in a fresh process, imports included, and writes to a database file. A file a
-quarter as long shows whether memory grows. The two files take 120 MB of temporary disk a million rows.
+quarter as long shows whether memory grows. The two files take 120 MB of disk a million rows.
 DuckDB caches the table that it writes, whoever reads the file. `count` keeps only the number of
 `read_table`'s rows, so its peak is the reader's own. `export` is `read_table` on the same rows
 under a title and above a total, which `read_csv` is spared.
