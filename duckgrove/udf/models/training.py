@@ -24,11 +24,15 @@ MIN_ROWS = 2
 MAX_MODEL_BYTES = 1_500_000_000
 # Squares of larger amounts would overflow.
 MAX_AMOUNT = 1e100
+# A smaller group's fit is mostly Python, which threads only make slower.
+_GROUP_ROWS_WORTH_THREADS = 100
 
 
 def train(rows: Rows, request: Request, threads: int, stop: Flags) -> list[Record]:
     """Return the fields of one model row for each group, in the order of the keys."""
     trainer = request.learner()[0].trainer(rows, request, threads, stop)
+    if rows.count < _GROUP_ROWS_WORTH_THREADS * len(trainer.groups):
+        threads = 1
 
     def fit_group(group: tuple[Key, Ints]) -> tuple[Model, list[str]]:
         key, members = group

@@ -6,6 +6,7 @@ import numpy as np
 
 from duckgrove.errors import GroveError
 from duckgrove.udf.arrays import Array, Floats, Ints
+from duckgrove.udf.memory import require_room
 from duckgrove.udf.recommenders.options import RatingOptions
 from duckgrove.udf.rows import Rows, is_moment, is_number
 
@@ -45,6 +46,8 @@ def read_opinions(
     """
     (who, people), (what, items) = rows.codes(person), rows.codes(item)
     ratings = _ratings(rows, rating) if rating else np.broadcast_to(1.0, rows.count)
+    # Each step below copies a column or two.
+    require_room((72 if rating else 48) * rows.count)
     is_usable = (who >= 0) & (what >= 0) & ~np.isnan(ratings)
     if not is_usable.any():
         needed = ", ".join(f"'{name}'" for name in (person, item, rating) if name)
