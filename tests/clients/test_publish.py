@@ -85,19 +85,10 @@ def test_decimals_keep_every_digit(shop, publish, pg):
 @pytest.mark.parametrize("change", ["", "alter table marts.sales add column note text"])
 def test_readers_see_the_old_rows_while_new_ones_load(shop, publish, pg, monkeypatch, change):
     shop.change(f"delete from marts.sales where id = 2; {change}")
-    seen, copy = [], publishing.Server.append
-    monkeypatch.setattr(
-        publishing.Server, "append", lambda *given: (copy(*given), seen.append(pg(SALES)))
-    )
+    seen, copy = [], publishing._copy
+    monkeypatch.setattr(publishing, "_copy", lambda *given: (copy(*given), seen.append(pg(SALES))))
     publish()
     assert (seen, pg(SALES)) == ([FIRST, FIRST], FIRST[:1])
-
-
-def test_rows_beyond_those_read_ahead_arrive_once(publish, pg, monkeypatch):
-    monkeypatch.setattr(publishing, "_BATCH_ROWS", 1)
-    monkeypatch.setattr(publishing, "_BATCHES_AHEAD", 1)
-    publish()
-    assert pg(SALES) == FIRST
 
 
 def test_a_long_reader_holds_up_only_a_change_of_columns(shop, publish, pg):

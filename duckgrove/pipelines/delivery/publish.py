@@ -6,13 +6,9 @@ would block readers.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import chain, islice
 from pathlib import Path
-
-import pyarrow as pa
 
 from duckgrove.errors import GroveError
 from duckgrove.pipelines.catalog import digest
@@ -28,7 +24,6 @@ from duckgrove.pipelines.delivery.selection import Selection, Table, open_select
 from duckgrove.udf.quoting import identifier, literal
 
 _BATCH_ROWS = 65_536
-_BATCHES_AHEAD = 16
 _EXISTING = """
 select nspname::text, relname::text,
     array(select attname::text from pg_attribute
@@ -143,19 +138,18 @@ def _load(server: Server, selection: Selection, targets: list[_Target]) -> None:
         mark = _mark(target.schema, target.name, selection.is_generated)
         columns = ", ".join(f"{identifier(name)} {kind}" for name, kind in target.columns.items())
         with _naming(target):
-            rows = _rows(selection, target.source)
             if target.old is None:
                 server.run(f"create table {target.sql} ({columns}, constraint {mark} check (true))")
             else:
-                rows = _read_ahead_during(server, f"delete from {target.sql}", rows)
+                server.run(f"delete from {target.sql}")
             if target.old is None or (target.old == target.columns and mark in target.constraints):
-                server.append(target.schema, target.name, rows)
+                _copy(server, selection, target.source, target.schema, target.name)
                 server.run(*_comments(target))
             else:
                 # Altering a table shuts readers out until the commit, so it comes last.
                 staged = f"duckgrove_{len(waiting)}"
                 server.run(f"create temp table {staged} ({columns}) on commit drop")
-                server.append("pg_temp", staged, rows)
+                _copy(server, selection, target.source, "pg_temp", staged)
                 waiting.append((target, staged))
     if waiting:
         lock_between_readers(server, [target.sql for target, _ in waiting])
@@ -178,23 +172,13 @@ def _alter_and_fill(server: Server, target: _Target, staged: str, is_generated: 
     )
 
 
-def _rows(selection: Selection, table: Table) -> pa.RecordBatchReader:
+def _copy(server: Server, selection: Selection, table: Table, schema: str, name: str) -> None:
     cells = (
         f"{translate(kind)[1].format(identifier(column))} as {identifier(shortened(column))}"
         for column, kind, _ in table.columns
     )
     rows = selection.connection.sql(f"select {', '.join(cells)} from {table.sql}")
-    return rows.to_arrow_reader(_BATCH_ROWS)
-
-
-def _read_ahead_during(
-    server: Server, statement: str, rows: pa.RecordBatchReader
-) -> pa.RecordBatchReader:
-    """Return the same rows, with the first of them read while the server was busy."""
-    with ThreadPoolExecutor(max_workers=1) as pool:
-        ahead = pool.submit(lambda: list(islice(rows, _BATCHES_AHEAD)))
-        server.run(statement)
-    return pa.RecordBatchReader.from_batches(rows.schema, chain(ahead.result(), rows))
+    server.append(schema, name, rows.to_arrow_reader(_BATCH_ROWS))
 
 
 def _comments(target: _Target) -> list[str]:
