@@ -183,14 +183,19 @@ def test_encodings_are_found_wherever_the_first_such_line_is(read, encoding, wor
     [("cp949", "상품,금액", "원"), ("big5", "客戶編號,金額", "元"), ("gbk", "客户编号,金额", "元")],
 )
 def test_a_column_of_figures_does_not_decide_the_encoding(read, encoding, names, unit):
+    wide = str.maketrans("0123456789", "０１２３４５６７８９")
     rows = [(n, 37 * n) for n in range(200)]
-    body = "".join(f"{n},{amount}{unit}\n" for n, amount in rows)
-    table = read(f"{names}\n{body}".encode(encoding))
-    assert (table.names, table.rows) == (names.split(","), rows)
+    plain = "".join(f"{n},{amount}{unit}\n" for n, amount in rows)
+    for body in (plain, plain.replace(unit, "").translate(wide)):
+        table = read(f"{names}\n{body}".encode(encoding))
+        assert (table.names, table.rows) == (names.split(","), rows)
 
 
-def test_full_width_figures_may_be_a_files_only_chinese(read):
-    assert read("item,n\ntea,１２\njam,３\n".encode("gbk")).rows == [("tea", 12), ("jam", 3)]
+def test_full_width_figures_alone_need_the_encoding(read):
+    content = "item,n\ntea,１２\njam,３\n".encode("gbk")
+    with pytest.raises(GroveError, match="`encoding`"):
+        read(content)
+    assert read(content, encoding="gbk").rows == [("tea", 12), ("jam", 3)]
 
 
 @pytest.mark.parametrize("late", ["2.7", "00123", "x", "1,5"])

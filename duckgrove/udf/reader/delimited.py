@@ -23,6 +23,17 @@ _ENCODINGS = (
 _SEPARATORS = "\t;|,，"
 _CHUNK_BYTES = 2**20
 _ENCODING_SAMPLE_BYTES = 200_000
+# Figures show no language, and a column of them outweighs the words that do. No match here can
+# be part of a character in UTF-8.
+_FIGURES = re.compile(
+    rb"""
+        (?<![\x80-\xff]) \d+
+        | (?: \xa3[\xa1-\xba] ){2,}  # Full-width, in both GBK and CP949
+        | (?<![\xf0-\xf4]) (?: \xa2[\xaf-\xb8] | \xa1[A-D] ){2,}  # and in Big5.
+        | (?<![\x80-\xff]) (?: \xa3[\xb0-\xb9] | \xa2[\xaf-\xb8] )  # One that starts a word.
+    """,
+    re.VERBOSE,
+)
 
 
 def as_utf8(file: File, encoding: str | None, scratch: Path) -> Path:
@@ -145,7 +156,11 @@ def _survey(file: File) -> tuple[bytes, bool]:
             unended = len(chunk) - last_end - 1 + (0 if ends else unended)
             if len(sample) < _ENCODING_SAMPLE_BYTES and not is_wide and not chunk.isascii():
                 sample += b"".join(line for line in chunk.splitlines(True) if not line.isascii())
-    # Each word once, and without its figures, or a column of prices in 元 would drown the rest.
-    words = dict.fromkeys(re.split(rb"[\0-/;]|(?<![\x80-\xff])\d+", bytes(sample)))
-    telling = b" ".join(word for word in words if not word.isascii())
-    return (start, True) if is_wide else (telling, has_returns)
+    # Each word once, or a few dishes named in every row would drown the other evidence.
+    words = _non_ascii_words(_FIGURES.sub(b"", _non_ascii_words(bytes(sample))))
+    return (start, True) if is_wide else (words, has_returns)
+
+
+def _non_ascii_words(text: bytes) -> bytes:
+    words = dict.fromkeys(re.split(rb"[\0-/;]", text))
+    return b" ".join(word for word in words if not word.isascii())
