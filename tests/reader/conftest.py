@@ -4,7 +4,7 @@ import duckdb
 import pytest
 import xlsxwriter
 
-from duckgrove.udf.reader import ReadOptions, load_table
+from duckgrove.udf.reader import ReadOptions, load_table, parts
 
 
 class Table:
@@ -52,3 +52,10 @@ def workbook():
         return stream.getvalue()
 
     return workbook
+
+
+@pytest.fixture(params=["small", "large"])
+def either_size(request, monkeypatch):
+    """Large files take a quicker route, which must give the same result."""
+    if request.param == "large":
+        monkeypatch.setattr(parts, "DIRECT_BYTES", 0)
