@@ -125,7 +125,7 @@ def prepare(number: str, name: str) -> None:
 
 def run(number: str, side: str) -> None:
     call = CALLS[int(number)]
-    if side == "ours" or call.peer_name.startswith("Our "):
+    if side == "ours" or call.is_own_baseline:
         from duckgrove import connect
     else:
         from duckdb import connect

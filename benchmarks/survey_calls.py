@@ -20,6 +20,7 @@ class Call:
     peer: str | Callable
     setup: str = ""
     trained: Callable | None = None
+    is_own_baseline: bool = False
 
     @property
     def model_file(self) -> Path:
@@ -180,6 +181,7 @@ CALLS = [
         "Our plan_menu",
         f"from {WEEKS}",
         POOL,
+        is_own_baseline=True,
     ),
     Call("plan_menu", WEEKS, ["one child", "30 children"], "HiGHS", peers.highs_weeks, POOL),
     Call("read_table", "read_table('rows.csv')", CSV, "read_csv", "from read_csv('rows.csv')"),
